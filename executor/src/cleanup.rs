@@ -16,8 +16,16 @@ impl Session {
         self.cleanup = call;
     }
 
-    /// Returns a warning if the call fails.
+    /// Undoes an unfinished upload and makes the call. Returns a warning if either fails.
     pub(crate) async fn clean_up(&mut self) -> Option<String> {
+        let upload = self.discard_parked().await;
+        match (upload, self.make_cleanup_call().await) {
+            (Some(upload), Some(call)) => Some(format!("{upload}. {call}")),
+            (upload, call) => upload.or(call),
+        }
+    }
+
+    async fn make_cleanup_call(&mut self) -> Option<String> {
         // Nothing was left on a host that never answered.
         let mut call = self.cleanup.take().filter(|_| self.reached)?;
         call.timeout = Some(LIMIT);

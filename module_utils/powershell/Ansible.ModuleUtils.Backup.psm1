@@ -1,5 +1,7 @@
 # Keeps a copy of a file that a module is about to change.
 
+#AnsibleRequires -CSharpUtil Ansible._Files
+
 function Get-UnusedBackupName([string]$Path) {
     # Tasks share a process id and many run in one second, so take the next second that is free.
     $time = [DateTime]::Now
@@ -14,7 +16,7 @@ function Backup-File {
     <#
     .SYNOPSIS
     Copies a file to PATH.PID.TIME.bak and returns that name, or $null if there is no such file.
-    With -WhatIf it only returns the name.
+    The copy is never more readable than the file. With -WhatIf it only returns the name.
     #>
     [CmdletBinding(SupportsShouldProcess = $true)]
     param([Parameter(Mandatory = $true, ValueFromPipeline = $true)][string]$path)
@@ -23,11 +25,13 @@ function Backup-File {
         if (-not (Test-Path -LiteralPath $path -PathType Leaf)) { return $null }
 
         $copy = Get-UnusedBackupName $path
+        if (-not $PSCmdlet.ShouldProcess($copy, 'Create backup')) { return $copy }
         try {
-            Copy-Item -LiteralPath $path -Destination $copy -ErrorAction Stop
+            # .NET does not know PowerShell's location or drives.
+            [Ansible._Files.Backup]::Make($PSCmdlet.GetUnresolvedProviderPathFromPSPath($path), $PSCmdlet.GetUnresolvedProviderPathFromPSPath($copy))
         }
         catch {
-            throw "Failed to create backup file '$copy' from '$path'. ($($_.Exception.Message))"
+            throw "Failed to create backup file '$copy' from '$path'. ($($_.Exception.GetBaseException().Message))"
         }
         $copy
     }

@@ -16,6 +16,7 @@ mod combinations;
 mod contract;
 mod copy;
 mod copy_differential;
+mod copy_identity;
 mod copy_template;
 mod coverage_collect;
 mod coverage_reports;

@@ -308,10 +308,31 @@ async fn workers_that_serve_one_request_hand_a_file_on() {
 
     fs::write(&file, "old").unwrap();
     client
-        .abandon(&file, 9 * MIB, || assert_eq!(names(&folder).len(), 2))
+        .abandon(&file, 9 * MIB, || {
+            let [draft, _] = names(&folder).try_into().unwrap();
+            let draft = fs::metadata(format!("{folder}/{draft}")).unwrap();
+            assert_eq!(draft.permissions().mode() & 0o777, 0o600);
+        })
         .await;
     client.session.close().await;
     expect_untouched(&folder);
+}
+
+#[tokio::test]
+async fn a_download_stays_out_of_sight_and_then_changes_the_same_file() {
+    let host = TestHost::listener();
+    let mut client = Client::new(&host, json!({}));
+    let ((_, remote), bytes) = (old_file(&host, "remote"), random(2 * MIB));
+    fs::write(&remote, &bytes).unwrap();
+    let (folder, local) = old_file(&host, "local");
+    let twin = format!("{}/twin", host.temp_dir());
+    fs::hard_link(&local, &twin).unwrap();
+    client.midway(move || expect_untouched(&folder));
+    let mut files = client.session.files(&client.task);
+    files.download(&*remote, local.as_ref()).await.unwrap();
+    assert!(client.hook.lock().unwrap().is_none());
+    assert!(fs::read(twin).unwrap() == bytes);
+    client.session.close().await;
 }
 
 #[tokio::test]
@@ -364,12 +385,6 @@ async fn windows_keeps_attributes_and_leaves_no_temporary_file() {
     assert_eq!(client.state(json!({"path": file})).await, before);
 
     client.put(&*file, b"old").await.unwrap();
-    client
-        .state(json!({"path": file, "attributes": "Archive", "hold": "Read"}))
-        .await;
-    expect_refusal(client.put(&*file, b"new").await, "in use");
-    assert_eq!(client.get(&*file).await.unwrap(), b"old");
-
     let other = format!(r"{folder}\other");
     // Deleting the shell kills the worker, which has the file open.
     client.abandon(&other, 3 * MIB, || ()).await;

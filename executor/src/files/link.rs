@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::failure;
+use super::source::Batch;
+use super::{Parked, failure};
 use crate::session::{CONNECT_LIMIT, START_ATTEMPTS, outcome_unknown, workers_ended};
 use crate::worker::{Lost, Reply};
 use crate::wrapper::Wrapper;
@@ -67,27 +68,32 @@ impl<'a> Link<'a> {
         self.session.report(progress);
     }
 
-    pub(super) async fn call(
-        &mut self,
-        operation: &str,
-        items: Value,
-        bytes: &[u8],
-    ) -> Result<Answer, Error> {
-        self.call_leaving(None, operation, items, bytes).await
+    pub(super) async fn call(&mut self, operation: &str, items: Value) -> Result<Answer, Error> {
+        self.request(operation, items, None).await
     }
 
-    /// `unfinished` names the file that this request leaves open, for discarding it later.
-    pub(super) async fn call_leaving(
+    /// Also notes in the session what there is to undo, should the upload end here.
+    pub(super) async fn write(&mut self, batch: &Batch) -> Result<Answer, Error> {
+        self.request("write", json!(batch.pieces), Some(batch))
+            .await
+    }
+
+    async fn request(
         &mut self,
-        unfinished: Option<Value>,
         operation: &str,
         items: Value,
-        bytes: &[u8],
+        batch: Option<&Batch>,
     ) -> Result<Answer, Error> {
+        let bytes = batch.map_or(&[][..], |batch| &batch.bytes);
+        let unfinished = batch.is_some_and(|batch| batch.unfinished.is_some());
         let environment = self.task.environment.iter();
         let environment: Value = environment.map(|(name, value)| (name, &**value)).collect();
-        let mut options =
-            json!({"operation": operation, "items": items, "environment": environment});
+        let mut options = json!({
+            "operation": operation,
+            "items": items,
+            "environment": environment,
+            "remote_tmp": self.session.options.remote_tmp,
+        });
         for _ in 0..START_ATTEMPTS {
             let continues = std::mem::take(&mut self.holding);
             if !continues {
@@ -96,8 +102,8 @@ impl<'a> Link<'a> {
             let last = self.session.runs_one_task_per_worker()
                 || self.session.worker.as_ref().is_some_and(|one| one.worn);
             options["last_for_worker"] = last.into();
-            if let Some(item) = unfinished.as_ref().filter(|_| last) {
-                self.session.note_parked(self.task, item.clone());
+            if let Some(batch) = batch {
+                self.session.parked = Vec::from_iter(Parked::during(self.task, batch));
             }
             let mut reply = match self.exchange(&options, bytes, continues).await? {
                 Ok(reply) if !reply.declined => reply,
@@ -116,7 +122,11 @@ impl<'a> Link<'a> {
                 }
             };
             self.session.notices.extend(reply.notice.take());
-            self.holding = unfinished.is_some() && !last && reply.failure.is_none();
+            let refused = reply.failure.is_some();
+            if let Some(batch) = batch {
+                self.session.parked = Vec::from_iter(Parked::after(self.task, batch, refused));
+            }
+            self.holding = unfinished && !last && !refused;
             if let Some(worker) = &mut self.session.worker {
                 // Should this transfer be dropped, only the worker's end removes its file.
                 let open = self.holding.then(|| "a transfer did not finish".to_owned());
@@ -179,7 +189,7 @@ fn cut_short(lost: Lost) -> Error {
         Err(error) if !died => error,
         _ => failure(
             "the host's PowerShell ended during the transfer",
-            "no file is left half-written, so run the task again",
+            "run the task again",
         ),
     }
 }

@@ -2,8 +2,10 @@
 
 mod download;
 mod link;
+mod local;
 mod source;
 mod types;
+mod undo;
 mod upload;
 
 use std::fmt::Display;
@@ -16,7 +18,7 @@ use self::link::Link;
 pub use self::types::{
     Content, Downloaded, EntryKind, Query, RemoteEntry, RemotePath, Upload, Uploaded,
 };
-pub(crate) use self::upload::Parked;
+pub(crate) use self::undo::Parked;
 use crate::{Error, ErrorKind, Session, Task};
 
 /// Keeps a request and its reply far below a frame's limit.
@@ -46,7 +48,7 @@ impl Files<'_> {
         let outcome = async {
             let mut entries = Vec::new();
             for batch in queries.chunks(QUERIES_PER_REQUEST) {
-                let answer = link.call("inspect", json!(batch), &[]).await?;
+                let answer = link.call("inspect", json!(batch)).await?;
                 entries.extend(answer.items(batch.len())?);
             }
             Ok(entries)
@@ -56,18 +58,25 @@ impl Files<'_> {
         outcome
     }
 
-    /// Writes each item, in order, whatever the task's check mode. Each file is replaced whole or
-    /// not at all. After an error, the items before it stay.
+    /// Writes each item, in order, whatever the task's check mode. A file that exists is written in
+    /// place, and gets its old content back if that fails. After an error, the items before it stay.
     pub async fn upload(&mut self, items: &[Upload]) -> Result<Vec<Uploaded>, Error> {
-        self.session.discard_parked().await;
+        let earlier = self.session.discard_parked().await;
+        self.session.notices.extend(earlier);
         let mut link = Link::new(self.session, self.task);
         let outcome = upload::run(&mut link, items).await;
         link.finish().await;
-        self.session.discard_parked().await;
-        outcome
+        match (outcome, self.session.discard_parked().await) {
+            (Err(error), Some(warning)) => {
+                let (cause, hint) = (format!("{error}; {warning}"), error.hint());
+                Err(Error::new(error.kind(), cause, hint.unwrap_or_default()))
+            }
+            (outcome, _) => outcome,
+        }
     }
 
-    /// Replaces `local`, whose folder must exist, with a file of the host as it was at the start.
+    /// Gives `local`, whose folder must exist, the content that a file of the host had at the
+    /// start. If it exists, it is written in place once all has arrived.
     pub async fn download(
         &mut self,
         remote: impl Into<RemotePath>,

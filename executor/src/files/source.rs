@@ -4,6 +4,7 @@ use std::fs::{File, Metadata};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Cursor, Read};
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
@@ -19,8 +20,8 @@ pub(super) struct Batch {
     pub(super) pieces: Vec<Value>,
     /// The bytes of all pieces, in order.
     pub(super) bytes: Vec<u8>,
-    /// The size and checksum of each item that this batch completes.
-    pub(super) completes: Vec<(u64, Option<String>)>,
+    /// The size and checksum of each item that this batch completes, if its content is sent.
+    pub(super) completes: Vec<Option<(u64, String)>>,
     /// The last piece, if it is not the end of its file.
     pub(super) unfinished: Option<Value>,
 }
@@ -42,7 +43,7 @@ impl Source {
     /// A file that cannot be read counts as empty here, and fails in its turn.
     pub(super) fn total_size(&self) -> u64 {
         let size = |item: &Upload| match &item.content {
-            Content::Folder => 0,
+            Content::Folder | Content::HostFile(_) => 0,
             Content::File(path) => path.metadata().map_or(0, |metadata| metadata.len()),
             Content::Bytes(bytes) => bytes.len() as u64,
         };
@@ -57,12 +58,14 @@ impl Source {
                 Some(reader) => reader,
                 None => match self.items.next() {
                     None => break,
-                    Some(item) if item.content == Content::Folder => {
-                        batch.pieces.push(json!({"path": item.dest}));
-                        batch.completes.push((0, None));
-                        continue;
-                    }
-                    Some(item) => Reader::open(item)?,
+                    Some(item) => match piece_without_bytes(&item) {
+                        Some(piece) => {
+                            batch.pieces.push(piece);
+                            batch.completes.push(None);
+                            continue;
+                        }
+                        None => Reader::open(item)?,
+                    },
                 },
             };
             if !reader.add_piece(&mut batch, limit)? {
@@ -74,9 +77,26 @@ impl Source {
     }
 }
 
+fn piece_without_bytes(item: &Upload) -> Option<Value> {
+    match &item.content {
+        Content::Folder => Some(json!({"path": item.dest})),
+        Content::HostFile(source) => Some(json!({
+            "path": item.dest,
+            "draft": draft_id(),
+            "source": source,
+            "backup": item.backup,
+        })),
+        Content::File(_) | Content::Bytes(_) => None,
+    }
+}
+
+fn draft_id() -> String {
+    format!("{:016x}", RandomState::new().hash_one(()))
+}
+
 struct Reader {
     item: Upload,
-    /// Names the temporary file on the host.
+    /// Names the temporary files on the host.
     draft: String,
     /// With how it was when opened.
     file: Option<(File, Metadata)>,
@@ -94,7 +114,7 @@ impl Reader {
         };
         Ok(Self {
             item,
-            draft: format!("{:016x}", RandomState::new().hash_one(())),
+            draft: draft_id(),
             file,
             offset: 0,
             hash: Sha1::new(),
@@ -118,14 +138,31 @@ impl Reader {
             "draft": self.draft,
             "offset": self.offset,
             "length": length,
+            "size": self.size(),
+            "written": self.written(),
             "checksum": checksum,
             "backup": self.item.backup,
         }));
         self.offset += length as u64;
-        if checksum.is_some() {
-            batch.completes.push((self.offset, checksum));
+        if let Some(checksum) = checksum {
+            batch.completes.push(Some((self.offset, checksum)));
         }
         Ok(length < room)
+    }
+
+    /// In milliseconds since 1970, if the copy is to have this time.
+    fn written(&self) -> Option<i64> {
+        let (_, opened) = self.file.as_ref().filter(|_| self.item.keep_time)?;
+        let since = opened.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        since.as_millis().try_into().ok()
+    }
+
+    fn size(&self) -> u64 {
+        match (&self.file, &self.item.content) {
+            (Some((_, opened)), _) => opened.len(),
+            (None, Content::Bytes(bytes)) => bytes.len() as u64,
+            (None, _) => 0,
+        }
     }
 
     fn read(&self, into: &mut Vec<u8>, room: usize) -> io::Result<usize> {

@@ -123,6 +123,8 @@ pub enum Content {
     File(PathBuf),
     /// These bytes.
     Bytes(Vec<u8>),
+    /// This file of the host itself, with its time of last write and its Windows attributes.
+    HostFile(RemotePath),
 }
 
 /// Bytes may be secret, so they are left out.
@@ -132,6 +134,7 @@ impl std::fmt::Debug for Content {
             Self::Folder => formatter.write_str("Folder"),
             Self::File(path) => formatter.debug_tuple("File").field(path).finish(),
             Self::Bytes(bytes) => write!(formatter, "Bytes({} of them)", bytes.len()),
+            Self::HostFile(path) => formatter.debug_tuple("HostFile").field(path).finish(),
         }
     }
 }
@@ -146,6 +149,8 @@ pub struct Upload {
     pub content: Content,
     /// Keep a file that is replaced, as `NAME.PID.yyyyMMdd-HHmmss.bak`.
     pub backup: bool,
+    /// Give a copy of a [`Content::File`] that file's time of last write, and not the present.
+    pub keep_time: bool,
 }
 
 impl Upload {
@@ -155,6 +160,7 @@ impl Upload {
             dest: dest.into(),
             content,
             backup: false,
+            keep_time: false,
         }
     }
 }
@@ -167,7 +173,7 @@ pub struct Uploaded {
     pub path: String,
     /// A file's size in bytes; otherwise 0.
     pub size: u64,
-    /// A file's SHA-1 in lower-case hex.
+    /// A file's SHA-1 in lower-case hex, unless it came from the host itself.
     pub checksum: Option<String>,
     /// Where the old file is, if one was kept.
     pub backup: Option<String>,

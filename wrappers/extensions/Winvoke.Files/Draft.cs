@@ -1,47 +1,54 @@
 using System;
-using System.Diagnostics;
-using System.Globalization;
 using System.IO;
 using System.Security.Cryptography;
 using System.Threading.Tasks;
+using Ansible._Files;
 
 namespace Winvoke.Files
 {
-    /// <summary>A file on its way to its destination. Unless finished or parked, it vanishes with this object or the process.</summary>
+    /// <summary>Content on its way to its destination. Unless finished or parked, it vanishes with this object or the process.</summary>
     internal sealed class Draft : IDisposable
     {
-        public readonly string Id;
+        /// <summary>Such a draft becomes the file, and so has that file's permissions from the start.</summary>
+        public const string ForNewFile = ".tmp";
+        // Such a draft is private, and is copied into the file.
+        private const string ForOldFile = ".new";
 
-        private readonly string path;
-        private readonly string target;
-        private readonly bool replaces;
+        public readonly Destination Destination;
+
         private readonly TemporaryFile file;
         // Null if an earlier worker wrote the beginning.
         private readonly SHA1 hash;
         private Task appending;
 
         /// <param name="offset">How much an earlier worker has parked.</param>
-        public Draft(string path, string id, long offset)
+        /// <param name="size">Of the whole content.</param>
+        public Draft(Destination destination, long offset, long size)
         {
-            Id = id;
-            this.path = path;
-            long size;
-            string kind = Disk.KindOf(path, out size);
-            if (kind == "folder")
-                throw new IOException("it is a folder");
-            replaces = kind == "file";
-            target = Disk.FinalPath(path);
-            file = new TemporaryFile(Name(target, id), target, replaces, offset > 0);
+            Destination = destination;
+            long oldSize;
             if (offset > 0)
+            {
+                string parked = FindParked(destination);
+                if (parked == null)
+                    throw new IOException("its temporary file has gone: run the task again");
+                file = TemporaryFile.Open(parked);
                 file.Stream.Position = offset;
+                return;
+            }
+            if (destination.Exists(out oldSize))
+                file = destination.CreatePrivate(ForOldFile, size + Math.Max(size - oldSize, 0));
             else
-                hash = SHA1.Create();
+                file = TemporaryFile.Create(destination.NameBeside(ForNewFile));
+            hash = SHA1.Create();
         }
 
-        /// <summary>Removes a parked draft.</summary>
-        public static void Discard(string path, string id)
+        /// <summary>Removes a draft that an earlier worker left.</summary>
+        public static void Discard(Destination destination)
         {
-            Disk.Delete(Name(Disk.FinalPath(path), id));
+            string name = FindParked(destination);
+            if (name != null)
+                Disk.Delete(name);
         }
 
         /// <summary>Writes while the next bytes travel. The next call reports a failure.</summary>
@@ -55,33 +62,25 @@ namespace Winvoke.Files
         public void Park()
         {
             Settle();
-            file.Keep();
+            file.Keep(true);
         }
 
-        /// <summary>Moves the draft into place, and returns the backup's path if it made one.</summary>
-        public string Finish(ArraySegment<byte> lastBytes, string checksum, bool backup)
+        /// <summary>Verifies the draft and gives it to the destination. Returns the backup's path if it made one.</summary>
+        public string Finish(ArraySegment<byte> lastBytes, string checksum, Stamp? source, bool backup)
         {
             Settle();
             Append(lastBytes);
             if (Checksum() != checksum)
                 throw new IOException("its checksum changed on the way");
-            // Else a crash soon after could leave neither the old content nor the new.
-            if (replaces)
-                file.Stream.Flush(true);
-            string copy = backup && replaces ? BackupName() : null;
-            try
+            if (file.Name.EndsWith(ForNewFile, StringComparison.Ordinal))
             {
-                if (copy != null)
-                    Disk.Copy(target, copy);
-                file.MoveIntoPlace();
-                return copy;
+                if (source != null)
+                    TargetFile.StampWritten(file.Stream, TargetFile.StampOf(file.Stream), source);
+                // Another host may have made the same file on a share meanwhile.
+                if (file.TryMove(Destination.Target))
+                    return null;
             }
-            catch (Exception)
-            {
-                if (copy != null)
-                    Disk.Delete(copy);
-                throw;
-            }
+            return Destination.Overwrite(file.Stream, source, backup);
         }
 
         public void Dispose()
@@ -92,10 +91,9 @@ namespace Winvoke.Files
                 file.Dispose();
         }
 
-        // Not made from the target's name, which may be as long as a name can be.
-        private static string Name(string target, string id)
+        private static string FindParked(Destination destination)
         {
-            return target.Substring(0, target.LastIndexOf(Path.DirectorySeparatorChar) + 1) + ".winvoke-" + id + ".tmp";
+            return destination.Find(ForOldFile) ?? destination.Find(ForNewFile);
         }
 
         private void Append(ArraySegment<byte> bytes)
@@ -118,21 +116,6 @@ namespace Winvoke.Files
                 return Reading.Finish(hash);
             file.Stream.Position = 0;
             return Reading.Checksum(file.Stream, long.MaxValue);
-        }
-
-        // As Backup-File names them.
-        private string BackupName()
-        {
-            using (Process self = Process.GetCurrentProcess())
-            {
-                for (DateTime time = DateTime.Now; ; time = time.AddSeconds(1))
-                {
-                    string name = path + "." + self.Id + "." + time.ToString("yyyyMMdd-HHmmss", CultureInfo.InvariantCulture) + ".bak";
-                    long size;
-                    if (Disk.KindOf(name, out size) == "missing")
-                        return name;
-                }
-            }
         }
     }
 }

@@ -43,8 +43,8 @@ namespace Winvoke.Files
             return path;
         }
 
-        // As for a module's option of the type path.
-        private string Expand(string typed)
+        /// <summary>As for a module's option of the type path.</summary>
+        public string Expand(string typed)
         {
             if (typed.IndexOf('%') < 0 || typed.StartsWith(@"\\?\", StringComparison.Ordinal))
                 return typed;

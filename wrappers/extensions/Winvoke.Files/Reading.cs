@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Security.Cryptography;
+using Ansible._Files;
 
 namespace Winvoke.Files
 {
@@ -11,7 +12,7 @@ namespace Winvoke.Files
         // Files under /proc have content but no length.
         private const long UnsizedLimit = 16 * 1024 * 1024;
         // Below the size that goes to the large object heap.
-        private const int BufferSize = 80 * 1024;
+        public const int BufferSize = 80 * 1024;
 
         public static Dictionary<string, object> Inspect(string path, Dictionary<string, object> query)
         {

@@ -1,104 +1,86 @@
 #if UNIX
 using System;
-using System.ComponentModel;
 using System.IO;
 using System.Runtime.InteropServices;
+using Ansible._Files;
 using Microsoft.Win32.SafeHandles;
 
 namespace Winvoke.Files
 {
-    /// <summary>A file beside its target that has no name until it is whole, where the file system allows that.</summary>
+    /// <summary>A file that has no name until it is kept, where the file system allows that.</summary>
     internal sealed class TemporaryFile : IDisposable
     {
         // O_RDWR, O_CLOEXEC and O_TMPFILE, whose O_DIRECTORY depends on the processor.
         private static readonly int Nameless = 0x2 | 0x80000 | 0x400000 | (RuntimeInformation.ProcessArchitecture == Architecture.X64 ? 0x10000 : 0x4000);
         private const int FollowLink = 0x400;
-        private const int OwnerOnly = 0x180, Everyone = 0x1B6, AllModeBits = 0xFFF;
-        private const int AttributeLimit = 65536;
-        private const string Acl = "system.posix_acl_access";
+        private const int Everyone = 0x1B6;
 
+        public readonly string Name;
         public readonly FileStream Stream;
 
-        private readonly string name;
-        private readonly string target;
         private bool named;
         private bool kept;
 
-        public TemporaryFile(string name, string target, bool replaces, bool parked)
+        private TemporaryFile(string name, FileStream stream, bool named)
         {
-            this.name = name;
-            this.target = target;
-            int mode = replaces ? OwnerOnly : Everyone;
-            int descriptor = parked ? -1 : open(Path.GetDirectoryName(name), Nameless, mode);
-            named = descriptor < 0;
-            if (!named)
-                Stream = new FileStream(new SafeFileHandle((IntPtr)descriptor, true), FileAccess.ReadWrite, 0);
-            else if (parked)
-                Stream = new FileStream(name, FileMode.Open, FileAccess.ReadWrite, FileShare.None, 0);
-            else
-                Stream = new FileStream(name, new FileStreamOptions { Mode = FileMode.CreateNew, Access = FileAccess.ReadWrite, BufferSize = 0, UnixCreateMode = (UnixFileMode)mode });
+            Name = name;
+            Stream = stream;
+            this.named = named;
         }
 
-        private int Descriptor
+        /// <summary>With the permissions of any new file there.</summary>
+        public static TemporaryFile Create(string name)
         {
-            get { return (int)Stream.SafeFileHandle.DangerousGetHandle(); }
+            return Create(name, Everyone);
         }
 
-        public void Keep()
+        /// <param name="target">Matters only on Windows.</param>
+        public static TemporaryFile CreatePrivate(string name, string target)
+        {
+            return Create(name, Disk.OwnerOnly);
+        }
+
+        /// <summary>Takes over a file that was kept.</summary>
+        public static TemporaryFile Open(string name)
+        {
+            return new TemporaryFile(name, new FileStream(name, FileMode.Open, FileAccess.ReadWrite, FileShare.ReadWrite, 0), true);
+        }
+
+        /// <summary>Whether it outlasts this object and the process.</summary>
+        public void Keep(bool keep)
+        {
+            if (keep)
+                GiveName();
+            kept = keep;
+        }
+
+        /// <summary>False if the new name is taken.</summary>
+        public bool TryMove(string target)
         {
             GiveName();
-            kept = true;
-        }
-
-        public void MoveIntoPlace()
-        {
-            Disk.Status old;
-            bool replaces = Disk.TryGetStatus(target, out old);
-            GiveName();
-            if (replaces)
-            {
-                // Only root may give a file away. Anybody else becomes its owner, and so gets no set-user bits.
-                bool sameOwner = fchown(Descriptor, old.Owner, old.Group) == 0;
-                if (!sameOwner)
-                    fchown(Descriptor, -1, old.Group);
-                CopyAcl();
-                File.SetUnixFileMode(Stream.SafeFileHandle, (UnixFileMode)(old.Mode & (sameOwner ? AllModeBits : AllModeBits >> 3)));
-            }
-            Check(rename(name, target));
-            kept = true;
+            return kept = Disk.TryMove(Name, target);
         }
 
         public void Dispose()
         {
             if (named && !kept)
-                Disk.Delete(name);
+                Disk.Delete(Name);
             Stream.Dispose();
         }
 
-        private static void Check(int result)
+        private static TemporaryFile Create(string name, int mode)
         {
-            if (result < 0)
-                throw new Win32Exception();
+            int descriptor = open(Path.GetDirectoryName(name), Nameless, mode);
+            if (descriptor < 0)
+                return new TemporaryFile(name, Disk.Create(name, mode), true);
+            return new TemporaryFile(name, new FileStream(new SafeFileHandle((IntPtr)descriptor, true), FileAccess.ReadWrite, 0), false);
         }
 
         private void GiveName()
         {
             if (!named)
-                Check(linkat(Disk.CurrentFolder, "/proc/self/fd/" + Descriptor, Disk.CurrentFolder, name, FollowLink));
+                Disk.Check(linkat(Disk.CurrentFolder, "/proc/self/fd/" + Stream.SafeFileHandle.DangerousGetHandle(), Disk.CurrentFolder, Name, FollowLink));
             named = true;
-        }
-
-        // The ACL and the SELinux label are extended attributes.
-        private void CopyAcl()
-        {
-            fremovexattr(Descriptor, Acl);
-            byte[] value = new byte[AttributeLimit];
-            foreach (string attribute in new[] { Acl, "security.selinux" })
-            {
-                long size = (long)getxattr(target, attribute, value, (IntPtr)value.Length);
-                if (size > 0 && fsetxattr(Descriptor, attribute, value, (IntPtr)size, 0) < 0 && attribute == Acl)
-                    throw new IOException("its permissions cannot be kept: " + new Win32Exception().Message);
-            }
         }
 
         [DllImport("libc")]
@@ -106,21 +88,6 @@ namespace Winvoke.Files
 
         [DllImport("libc", SetLastError = true)]
         private static extern int linkat(int fromFolder, string from, int toFolder, string to, int flags);
-
-        [DllImport("libc", SetLastError = true)]
-        private static extern int rename(string from, string to);
-
-        [DllImport("libc")]
-        private static extern int fchown(int file, int owner, int group);
-
-        [DllImport("libc")]
-        private static extern IntPtr getxattr(string path, string name, [Out] byte[] value, IntPtr size);
-
-        [DllImport("libc", SetLastError = true)]
-        private static extern int fsetxattr(int file, string name, byte[] value, IntPtr size, int flags);
-
-        [DllImport("libc")]
-        private static extern int fremovexattr(int file, string name);
     }
 }
 #endif

@@ -1,56 +1,35 @@
 #if WINDOWS
 using System;
-using System.ComponentModel;
-using System.Diagnostics;
 using System.IO;
 using System.Runtime.InteropServices;
 using System.Text;
-using System.Threading;
+using Ansible._Files;
 using Microsoft.Win32.SafeHandles;
 
 namespace Winvoke.Files
 {
-    /// <summary>A file beside its target, marked for deletion so that it goes with its handle.</summary>
+    /// <summary>A file that is marked for deletion, so that it goes with its handle unless it is kept.</summary>
     internal sealed class TemporaryFile : IDisposable
     {
-        private const uint GenericWrite = 0x40000000, WriteData = 0x2, DeleteRight = 0x10000, WriteDacAndOwner = 0xC0000;
-        private const int FileBasicInfo = 0, FileRenameInfo = 3, FileDispositionInfo = 4;
-        private const FileAttributes KeptAttributes =
-            FileAttributes.ReadOnly | FileAttributes.Hidden | FileAttributes.System | FileAttributes.NotContentIndexed;
-        // Virus scanners and indexers hold a file for a moment.
-        private static readonly TimeSpan InUseLimit = TimeSpan.FromSeconds(2);
+        private const uint DeleteRight = 0x10000, Access = Disk.GenericRead | Disk.GenericWrite | DeleteRight;
+        private const int FileRenameInfo = 3, FileDispositionInfo = 4;
 
+        public readonly string Name;
         public readonly FileStream Stream;
 
         private readonly SafeFileHandle handle;
-        private readonly string target;
         // A share may refuse to write to a marked file, so there it is marked only at the end.
         private readonly bool onShare;
-        private bool unwanted;
+        private bool kept;
 
-        public TemporaryFile(string name, string target, bool replaces, bool parked)
+        private TemporaryFile(string name, SafeFileHandle handle)
         {
-            this.target = target;
-            Disk.Attributes old = new Disk.Attributes();
-            bool copiesSecurity = replaces && !parked && Disk.TryGetAttributes(target, out old);
-            if (copiesSecurity && (old.Flags & FileAttributes.ReadOnly) == 0)
-                WhileInUse(TryOpenTarget);
-
-            const uint Access = Disk.GenericRead | GenericWrite | DeleteRight;
-            Func<uint, SafeFileHandle> open = access => Disk.CreateFileW(
-                name, access, FileShare.None, IntPtr.Zero, parked ? FileMode.Open : FileMode.CreateNew, (uint)(old.Flags & FileAttributes.Encrypted), IntPtr.Zero);
-            handle = open(copiesSecurity ? Access | WriteDacAndOwner : Access);
-            // A share may allow changing files but not their permissions.
-            if (handle.IsInvalid && copiesSecurity)
-                handle = open(Access);
-            if (handle.IsInvalid)
-                throw new Win32Exception();
+            Name = name;
+            this.handle = handle;
             try
             {
                 onShare = Disk.IsOnAShare(name, handle);
-                DeleteOnClose(true);
-                if (copiesSecurity)
-                    Security.Copy(target, handle);
+                Keep(false);
                 Stream = new FileStream(handle, FileAccess.ReadWrite, 1);
             }
             catch (Exception)
@@ -61,96 +40,77 @@ namespace Winvoke.Files
             }
         }
 
-        public void Keep()
+        /// <summary>With the permissions of any new file there.</summary>
+        public static TemporaryFile Create(string name)
         {
-            DeleteOnClose(false);
+            return Open(name, FileMode.CreateNew);
         }
 
-        public void MoveIntoPlace()
+        /// <param name="target">If it is encrypted, so is this file.</param>
+        public static TemporaryFile CreatePrivate(string name, string target)
         {
-            Disk.Attributes old;
-            bool replaces = Disk.TryGetAttributes(target, out old);
-            bool readOnly = replaces && (old.Flags & FileAttributes.ReadOnly) != 0;
-            if (readOnly)
-                Disk.Check(Disk.SetFileAttributesW(target, old.Flags & ~FileAttributes.ReadOnly | FileAttributes.Archive));
-            try
-            {
-                if (readOnly)
-                    WhileInUse(TryOpenTarget);
-                WhileInUse(TryRename);
-            }
-            catch (Exception)
-            {
-                if (readOnly)
-                    Disk.SetFileAttributesW(target, old.Flags);
-                throw;
-            }
-            if (!replaces)
-                return;
-            // FILE_BASIC_INFO, in which zero leaves a time as it is.
-            byte[] basic = new byte[40];
-            BitConverter.GetBytes(old.Created).CopyTo(basic, 0);
-            BitConverter.GetBytes((int)(old.Flags & KeptAttributes | FileAttributes.Archive)).CopyTo(basic, 32);
-            Disk.Check(SetFileInformationByHandle(handle, FileBasicInfo, basic, basic.Length));
+            Disk.Attributes found;
+            FileAttributes encryption = Disk.TryGetAttributes(target, out found) ? found.Flags & FileAttributes.Encrypted : 0;
+            return new TemporaryFile(name, Disk.CreatePrivate(name, Access, encryption));
         }
 
-        public void Dispose()
+        /// <summary>Takes over a file that was kept.</summary>
+        public static TemporaryFile Open(string name)
         {
-            if (onShare && unwanted)
-                TryMark(true);
-            Stream.Dispose();
+            return Contention.Outlast(() => Open(name, FileMode.Open));
         }
 
-        private static void WhileInUse(Func<int> attempt)
+        /// <summary>Whether it outlasts this object and the process.</summary>
+        public void Keep(bool keep)
         {
-            Stopwatch clock = Stopwatch.StartNew();
-            for (int error; (error = attempt()) != 0; Thread.Sleep(50))
-            {
-                if (error != Disk.SharingViolation && error != Disk.AccessDenied)
-                    throw new Win32Exception(error);
-                if (clock.Elapsed > InUseLimit)
-                    throw new IOException("it is in use, or this user may not replace it: " + new Win32Exception(error).Message);
-            }
+            Disk.Check(onShare || TryMark(!keep));
+            kept = keep;
         }
 
-        // A rename alone would let the folder's rights override the file's.
-        private int TryOpenTarget()
-        {
-            using (SafeFileHandle probe = Disk.CreateFileW(target, WriteData, Disk.ShareAll, IntPtr.Zero, FileMode.Open, 0, IntPtr.Zero))
-                return probe.IsInvalid ? Marshal.GetLastWin32Error() : 0;
-        }
-
-        private int TryRename()
+        /// <summary>False if the new name is taken.</summary>
+        public bool TryMove(string target)
         {
             // FILE_RENAME_INFO: ReplaceIfExists and RootDirectory take a pointer's room each.
             byte[] name = Encoding.Unicode.GetBytes(target);
             byte[] rename = new byte[2 * IntPtr.Size + sizeof(int) + name.Length + sizeof(char)];
-            rename[0] = 1;
             BitConverter.GetBytes(name.Length).CopyTo(rename, 2 * IntPtr.Size);
             name.CopyTo(rename, 2 * IntPtr.Size + sizeof(int));
 
-            DeleteOnClose(false);
-            if (SetFileInformationByHandle(handle, FileRenameInfo, rename, rename.Length))
-                return 0;
-            int error = Marshal.GetLastWin32Error();
-            DeleteOnClose(true);
-            return error;
+            bool moved = false;
+            Keep(true);
+            try
+            {
+                return moved = SetFileInformationByHandle(handle, FileRenameInfo, rename, rename.Length) || Disk.FalseIfTaken();
+            }
+            finally
+            {
+                if (!moved)
+                    Keep(false);
+            }
+        }
+
+        public void Dispose()
+        {
+            if (onShare && !kept)
+                TryMark(true);
+            Stream.Dispose();
+        }
+
+        private static TemporaryFile Open(string name, FileMode mode)
+        {
+            SafeFileHandle handle = Disk.CreateFileW(name, Access, FileShare.None, IntPtr.Zero, mode, 0, IntPtr.Zero);
+            Disk.Check(!handle.IsInvalid);
+            return new TemporaryFile(name, handle);
         }
 
         // Unlike FILE_FLAG_DELETE_ON_CLOSE, this can be taken back.
-        private void DeleteOnClose(bool delete)
-        {
-            unwanted = delete;
-            Disk.Check(onShare || TryMark(delete));
-        }
-
         private bool TryMark(bool delete)
         {
             return SetFileInformationByHandle(handle, FileDispositionInfo, BitConverter.GetBytes(delete), 1);
         }
 
         [DllImport("kernel32.dll", SetLastError = true)]
-        private static extern bool SetFileInformationByHandle(SafeFileHandle file, int kind, byte[] information, int size);
+        public static extern bool SetFileInformationByHandle(SafeFileHandle file, int kind, byte[] information, int size);
     }
 }
 #endif

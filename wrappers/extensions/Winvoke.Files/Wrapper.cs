@@ -1,8 +1,7 @@
 using System;
 using System.Collections.Generic;
-using System.ComponentModel;
-using System.IO;
 using System.Linq;
+using Ansible._Files;
 using Winvoke.Worker;
 
 namespace Winvoke.Files
@@ -21,21 +20,31 @@ namespace Winvoke.Files
             List<object> answers = new List<object>();
             reply["files"] = answers;
             string operation = (string)options["operation"];
-            string path = null;
+            string attempt = "use the task's environment";
             try
             {
+                string remoteTemp = paths.Expand((string)options["remote_tmp"]);
                 int used = 0;
                 foreach (Dictionary<string, object> item in items)
                 {
-                    path = paths.Resolve((Dictionary<string, object>)item["path"]);
+                    if (operation == "undo")
+                    {
+                        Undo(paths, item, remoteTemp);
+                        continue;
+                    }
+                    string path = paths.Resolve((Dictionary<string, object>)item["path"]);
+                    string source = item.ContainsKey("source") ? paths.Resolve((Dictionary<string, object>)item["source"]) : null;
+                    attempt = (source != null ? "copy '" + source + "' to" : operation == "write" ? "write" : "read") + " '" + path + "'";
                     if (operation == "inspect")
                         answers.Add(Reading.Inspect(path, item));
                     else if (operation == "announce")
                         answers.Add(Reading.Announce(path));
+                    else if (operation == "write" && !item.ContainsKey("draft"))
+                        answers.Add(CreateFolder(path));
+                    else if (source != null)
+                        answers.Add(Copy(source, path, item, remoteTemp));
                     else if (operation == "write")
-                        Write(path, item, inner.Attachment, ref used, answers);
-                    else if (operation == "discard")
-                        Draft.Discard(path, (string)item["draft"]);
+                        Write(path, item, remoteTemp, Take(inner.Attachment, ref used, (int)item["length"]), answers);
                     if (operation == "announce" || operation == "read")
                         reply[Reply.Attachment] = Reading.Read(path, Convert.ToInt64(item["offset"]), (int)item["length"]);
                 }
@@ -49,43 +58,75 @@ namespace Winvoke.Files
             catch (Exception error)
             {
                 CloseDraft();
-                if (!IsAboutAFile(error))
+                if (!Failures.IsAboutAFile(error))
                     throw;
-                string verb = operation == "write" ? "write" : "read";
-                throw new WrapperException("cannot " + verb + " '" + path + "' on the host: " + error.Message.Trim().TrimEnd('.'));
+                throw new WrapperException("cannot " + attempt + " on the host: " + Failures.Cause(error));
             }
         }
 
-        private static bool IsAboutAFile(Exception error)
+        private static ArraySegment<byte> Take(ArraySegment<byte> attachment, ref int used, int length)
         {
-            return error is IOException || error is Win32Exception || error is UnauthorizedAccessException
-                || error is ArgumentException || error is NotSupportedException;
+            used += length;
+            return new ArraySegment<byte>(attachment.Array, attachment.Offset + used - length, length);
         }
 
-        private void Write(string path, Dictionary<string, object> piece, ArraySegment<byte> attachment, ref int used, List<object> answers)
+        private static Dictionary<string, object> CreateFolder(string path)
         {
-            if (!piece.ContainsKey("draft"))
+            Disk.CreateFolder(path);
+            return new Dictionary<string, object> { { "path", path }, { "size", 0 } };
+        }
+
+        private static Dictionary<string, object> Copy(string source, string path, Dictionary<string, object> piece, string remoteTemp)
+        {
+            Destination destination = new Destination(path, (string)piece["draft"], remoteTemp);
+            string backup = HostCopy.Run(source, destination, (bool)piece["backup"]);
+            long size;
+            destination.Exists(out size);
+            return new Dictionary<string, object> { { "path", path }, { "size", size }, { "backup", backup } };
+        }
+
+        // Removes what an earlier worker left of a piece, and gives a half-written file its old content.
+        private static void Undo(HostPaths paths, Dictionary<string, object> piece, string remoteTemp)
+        {
+            string path = null;
+            Destination destination = null;
+            try
             {
-                Disk.CreateFolder(path);
-                answers.Add(new Dictionary<string, object> { { "path", path }, { "size", 0 } });
-                return;
+                path = paths.Resolve((Dictionary<string, object>)piece["path"]);
+                destination = new Destination(path, (string)piece["draft"], remoteTemp);
+                Draft.Discard(destination);
+                InPlace.Undo(destination);
             }
+            catch (Exception error)
+            {
+                if (!(error is WrapperException || Failures.IsAboutAFile(error)))
+                    throw;
+                // That worker could not have used such a path either.
+                if (destination != null)
+                    throw new WrapperException("cannot restore '" + path + "' on the host: " + Failures.Cause(error));
+            }
+        }
+
+        private void Write(string path, Dictionary<string, object> piece, string remoteTemp, ArraySegment<byte> bytes, List<object> answers)
+        {
             long offset = Convert.ToInt64(piece["offset"]);
-            ArraySegment<byte> bytes = new ArraySegment<byte>(attachment.Array, attachment.Offset + used, (int)piece["length"]);
-            used += bytes.Count;
             string id = (string)piece["draft"];
-            if (draft == null || draft.Id != id)
+            string checksum = (string)piece["checksum"];
+            if (draft == null || draft.Destination.Id != id)
             {
                 CloseDraft();
-                draft = new Draft(path, id, offset);
+                Destination destination = new Destination(path, id, remoteTemp);
+                // Before much is sent in vain.
+                if (offset == 0 && checksum == null && destination.Exists())
+                    InPlace.Probe(destination);
+                draft = new Draft(destination, offset, Convert.ToInt64(piece["size"]));
             }
-            string checksum = (string)piece["checksum"];
             if (checksum == null)
             {
                 draft.StartAppending(bytes);
                 return;
             }
-            string backup = draft.Finish(bytes, checksum, (bool)piece["backup"]);
+            string backup = draft.Finish(bytes, checksum, Stamp.FromController(piece["written"]), (bool)piece["backup"]);
             CloseDraft();
             answers.Add(new Dictionary<string, object> { { "path", path }, { "size", offset + bytes.Count }, { "checksum", checksum }, { "backup", backup } });
         }

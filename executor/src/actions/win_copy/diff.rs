@@ -1,6 +1,7 @@
 //! The `diff` of one file.
 
 use serde_json::{Map, Value, json};
+use tempfile::NamedTempFile;
 
 use super::source::{Source, unreadable};
 use crate::{EntryKind, Error, Files, RemoteEntry, RemotePath};
@@ -20,8 +21,9 @@ pub(super) async fn between(
     } else if old.size > LARGEST {
         diff.insert("dst_larger".into(), json!(LARGEST));
     } else {
-        let folder = tempfile::tempdir().map_err(|why| unreadable(&std::env::temp_dir(), &why))?;
-        let copy = folder.path().join("before");
+        // It is private, and a download leaves it so.
+        let copy = NamedTempFile::new().map_err(|why| unreadable(&std::env::temp_dir(), &why))?;
+        let copy = copy.into_temp_path();
         files
             .download(RemotePath::literal(&old.path), &copy)
             .await?;

@@ -4,6 +4,7 @@ mod content;
 mod diff;
 mod file;
 mod names;
+mod remote;
 pub(super) mod source;
 mod tree;
 mod walk;
@@ -68,7 +69,7 @@ async fn copy(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
     let refusal = match (src, options.get("content")) {
         (Some(src), None) if !target.dest.is_empty() => {
             return match remote_src {
-                true => copy_on_host(session, task, &src, &target).await,
+                true => remote::copy(session, task, &src, &target).await,
                 false => copy_from_controller(session, task, &src, &target).await,
             };
         }
@@ -87,22 +88,6 @@ async fn copy(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
         _ => "src (or content) and dest are required",
     };
     Ok(TaskResult::failure(refusal))
-}
-
-async fn copy_on_host(
-    session: &mut Session,
-    task: &Task,
-    src: &str,
-    target: &Target,
-) -> Result<TaskResult, Error> {
-    let Target {
-        dest,
-        force,
-        backup,
-    } = target;
-    let args = object(json!({"src": src, "dest": dest, "force": force, "backup": backup}));
-    let script = task.calling_script("winvoke.win_copy", include_str!("remote.ps1"), args);
-    session.run_module(&script).await
 }
 
 async fn copy_from_controller(

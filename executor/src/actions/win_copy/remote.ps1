@@ -1,16 +1,16 @@
 #!powershell
 
 #AnsibleRequires -CSharpUtil Ansible.Basic
-#AnsibleRequires -PowerShell Ansible.ModuleUtils.Backup
 
-# win_copy with remote_src: both ends are on the host.
+# win_copy with remote_src: both ends are on the host. It writes nothing, and returns what is to be
+# copied as `steps`. With `measure` it only gives the size of a tree that has been copied.
 
 $module = [Ansible.Basic.AnsibleModule]::Create($args, @{
         options = @{
             src = @{ type = 'path'; required = $true }
             dest = @{ type = 'path'; required = $true }
             force = @{ type = 'bool'; default = $true }
-            backup = @{ type = 'bool'; default = $false }
+            measure = @{ type = 'bool'; default = $false }
         }
         supports_check_mode = $true
     })
@@ -41,8 +41,9 @@ function Test-Stale([IO.FileInfo]$From, [IO.FileInfo]$To) {
 function Get-Size([IO.FileInfo]$File) {
     if (-not ($File.Attributes -band [IO.FileAttributes]::ReparsePoint)) { return $File.Length }
 
-    # A link's length is not that of its target.
-    $stream = $File.Open('Open', 'Read', 'ReadWrite, Delete')
+    # A link's length is not that of its target, which may be missing.
+    try { $stream = $File.Open('Open', 'Read', 'ReadWrite, Delete') }
+    catch [IO.FileNotFoundException] { return $null }
     try { $stream.Length } finally { $stream.Dispose() }
 }
 
@@ -63,49 +64,7 @@ function Add-Change([string]$Path) {
     $null = $changes.Append("+$Path`n")
 }
 
-function Get-SpareName([string]$Beside) {
-    [IO.Path]::Combine([IO.Path]::GetDirectoryName($Beside), ".winvoke-$([IO.Path]::GetRandomFileName())")
-}
-
-# Replace keeps the old file's ACL. It can fail after moving that file away, and without a name for it, loses it.
-function Move-Over([string]$Draft, [string]$To) {
-    # It would also move a running program, which then cannot be deleted.
-    [IO.File]::Open($To, 'Open', 'Write', 'ReadWrite, Delete').Dispose()
-    $old = Get-SpareName $To
-    try { [IO.File]::Replace($Draft, $To, $old) }
-    finally {
-        if (-not [IO.File]::Exists($To)) { [IO.File]::Move($old, $To) }
-        try { [IO.File]::Delete($old) } catch { $module.Warn("The old content of '$To' could not be deleted, and stays as '$old'") }
-    }
-}
-
-# Copies under another name first, so that a failure leaves the old file whole.
-function Copy-Whole([string]$From, [IO.FileInfo]$To) {
-    $path = $To.FullName
-    $draft = Get-SpareName $path
-    try {
-        # A rename would replace the link, and not its target.
-        if ($To.Exists -and ($To.Attributes -band [IO.FileAttributes]::ReparsePoint)) { return [IO.File]::Copy($From, $path, $true) }
-        [IO.File]::Copy($From, $draft)
-        if (-not $To.Exists) { return [IO.File]::Move($draft, $path) }
-
-        # Replace refuses a read-only file on either side.
-        $readOnly = ([IO.FileInfo]$draft).IsReadOnly
-        $wasReadOnly = $To.IsReadOnly
-        if ($readOnly) { ([IO.FileInfo]$draft).IsReadOnly = $false }
-        if ($wasReadOnly) { $To.IsReadOnly = $false }
-        try { Move-Over $draft $path }
-        catch {
-            $readOnly = $wasReadOnly
-            throw
-        }
-        finally { if ($readOnly) { ([IO.FileInfo]$path).IsReadOnly = $true } }
-    }
-    catch { $module.FailJson("cannot copy file from '$From' to '$path': $($_.Exception.GetBaseException().Message)") }
-    finally { if ([IO.File]::Exists($draft)) { Remove-Item -LiteralPath $draft -Force } }
-}
-
-function Copy-OneFile([IO.FileInfo]$From) {
+function Compare-File([IO.FileInfo]$From) {
     $result.operation = 'file_copy'
     $result.original_basename = $From.Name
 
@@ -123,9 +82,10 @@ function Copy-OneFile([IO.FileInfo]$From) {
     $stale = Test-Stale $From $to
     if ($stale) { Add-Change $to }
     if ($stale -and -not $module.CheckMode) {
-        $null = [IO.Directory]::CreateDirectory($folder)
-        if ($module.Params.backup -and [IO.File]::Exists($to)) { $result.backup_file = Backup-File $to }
-        Copy-Whole $From.FullName $to
+        $result.steps = @(
+            if (-not [IO.Directory]::Exists($folder)) { @{ to = $folder; from = $null } }
+            @{ to = $to; from = $From.FullName }
+        )
     }
     $result.changed = $stale
     $result.size = if ([IO.File]::Exists($to)) { Get-Size $to } else { $null }
@@ -137,7 +97,7 @@ function Get-Difference([IO.DirectoryInfo]$From, [string]$To, [string]$Dest, [in
     if ([IO.File]::Exists($To)) { $module.FailJson("cannot copy folder from '$($From.FullName)' to '$To': dest is already a file") }
     if (-not [IO.Directory]::Exists($To)) {
         Add-Change "$To$([IO.Path]::DirectorySeparatorChar)"
-        @{ To = $To; From = $null }
+        @{ to = $To; from = $null }
     }
 
     foreach ($item in $From.GetFileSystemInfos() | Sort-Object Name) {
@@ -150,12 +110,12 @@ function Get-Difference([IO.DirectoryInfo]$From, [string]$To, [string]$Dest, [in
         }
         elseif (Test-Stale $item $target) {
             Add-Change $target
-            @{ To = $target; From = $item.FullName }
+            @{ to = $target; from = $item.FullName }
         }
     }
 }
 
-function Copy-Tree([IO.DirectoryInfo]$From) {
+function Compare-Tree([IO.DirectoryInfo]$From) {
     $result.operation = 'folder_copy'
     $dest = Resolve-FilePath $result.dest
     $to = $dest
@@ -168,12 +128,11 @@ function Copy-Tree([IO.DirectoryInfo]$From) {
         $module.FailJson("cannot copy file from '$($From.FullName)' to '$to': object at dest parent dir is not a folder")
     }
 
-    $steps = @(Get-Difference $From $to $dest 0)
+    $steps = @(if (-not $module.Params.measure) { Get-Difference $From $to $dest 0 })
     $result.changed = $steps.Count -gt 0
-    if (-not $module.CheckMode) {
-        foreach ($step in $steps) {
-            if ($step.From) { Copy-Whole $step.From $step.To } else { $null = [IO.Directory]::CreateDirectory($step.To) }
-        }
+    if ($result.changed -and -not $module.CheckMode) {
+        $result.steps = $steps
+        return
     }
     $result.size = if ([IO.Directory]::Exists($to)) { Get-TreeSize $to } else { $null }
 }
@@ -182,8 +141,8 @@ $result.src = $module.Params.src
 $result.dest = $module.Params.dest
 try {
     $source = Resolve-FilePath $result.src
-    if ([IO.Directory]::Exists($source)) { Copy-Tree $source }
-    elseif ([IO.File]::Exists($source)) { Copy-OneFile $source }
+    if ([IO.Directory]::Exists($source)) { Compare-Tree $source }
+    elseif ([IO.File]::Exists($source)) { Compare-File $source }
     else { $module.FailJson("Cannot copy src file: '$($result.src)' as it does not exist") }
 }
 catch [IO.IOException], [UnauthorizedAccessException], [Management.Automation.DriveNotFoundException] {

@@ -55,9 +55,11 @@ async fn send(
 
     let force = target.force;
     let mut uploads = off_thread(move || differing(&dest, items, &found, force)).await?;
-    // As in Ansible, a tree has a backup only when a single file is sent.
-    if let [only] = &mut uploads[..] {
-        only.backup = target.backup;
+    // As in Ansible, a tree has a backup only when a single file is sent, and its files keep their
+    // times only when more is.
+    match &mut uploads[..] {
+        [only] => only.backup = target.backup,
+        several => several.iter_mut().for_each(|one| one.keep_time = true),
     }
     values["changed"] = json!(!uploads.is_empty());
     if !check_mode && !uploads.is_empty() {

@@ -4,12 +4,13 @@ using System.ComponentModel;
 using System.IO;
 using System.Runtime.InteropServices;
 
-namespace Winvoke.Files
+namespace Ansible._Files
 {
     /// <summary>Files on Linux.</summary>
-    internal static class Disk
+    public static class Disk
     {
         public const int CurrentFolder = -100;
+        public const int OwnerOnly = 0x180;
 
         private const int NoEntry = 2, NotAFolder = 20;
         private const int TypeMask = 0xF000, RegularFile = 0x8000, Folder = 0x4000;
@@ -52,9 +53,48 @@ namespace Winvoke.Files
             Directory.CreateDirectory(path);
         }
 
-        public static void Copy(string from, string to)
+        /// <summary>The mode also masks whatever the folder's default ACL grants.</summary>
+        public static FileStream Create(string path, int mode)
         {
-            File.Copy(from, to);
+            return new FileStream(path, new FileStreamOptions { Mode = FileMode.CreateNew, Access = FileAccess.ReadWrite, BufferSize = 0, UnixCreateMode = (UnixFileMode)mode });
+        }
+
+        public static void Copy(string from, string to, bool overwrite)
+        {
+            File.Copy(from, to, overwrite);
+        }
+
+        /// <summary>False if the new name is taken.</summary>
+        public static bool TryMove(string from, string to)
+        {
+            if (File.Exists(to))
+                return false;
+            Check(rename(from, to));
+            return true;
+        }
+
+        public static bool IsLink(string path)
+        {
+            return new FileInfo(path).LinkTarget != null;
+        }
+
+        /// <summary>How many bytes this user may still write there, or 0 if that is unknown.</summary>
+        public static long Room(string folder)
+        {
+            try
+            {
+                return new DriveInfo(folder).AvailableFreeSpace;
+            }
+            catch (SystemException)
+            {
+                return 0;
+            }
+        }
+
+        public static void Check(int result)
+        {
+            if (result < 0)
+                throw new Win32Exception();
         }
 
         /// <summary>As far as it can.</summary>
@@ -88,6 +128,9 @@ namespace Winvoke.Files
 
         [DllImport("libc")]
         private static extern IntPtr realpath(string path, IntPtr buffer);
+
+        [DllImport("libc", SetLastError = true)]
+        private static extern int rename(string from, string to);
 
         [DllImport("libc")]
         private static extern int unlink(string path);

@@ -3,19 +3,20 @@ using System;
 using System.ComponentModel;
 using System.IO;
 using System.Runtime.InteropServices;
+using System.Security.Principal;
 using System.Text;
 using Microsoft.Win32.SafeHandles;
 
-namespace Winvoke.Files
+namespace Ansible._Files
 {
     /// <summary>Files by paths of any length, which .NET Framework's classes may refuse.</summary>
-    internal static class Disk
+    public static class Disk
     {
         public const int FileNotFound = 2, PathNotFound = 3, AccessDenied = 5, SharingViolation = 32;
-        public const uint GenericRead = 0x80000000;
+        public const uint GenericRead = 0x80000000, GenericWrite = 0x40000000;
         public const FileShare ShareAll = FileShare.ReadWrite | FileShare.Delete;
 
-        private const int AlreadyExists = 183;
+        private const int FileExists = 80, AlreadyExists = 183;
         private const uint BackupSemantics = 0x02000000, SequentialScan = 0x08000000;
         private const string Prefix = @"\\?\";
         private const int UsualLength = 512;
@@ -75,9 +76,58 @@ namespace Winvoke.Files
                 throw new Win32Exception(PathNotFound);
         }
 
-        public static void Copy(string from, string to)
+        /// <summary>A new file that inherits no access rule, and is this user's alone.</summary>
+        public static SafeFileHandle CreatePrivate(string path, uint access, FileAttributes attributes)
         {
-            Check(CopyFileW(Extended(from), Extended(to), true));
+            string rules;
+            // S-1-3-4 is the file's owner: on a share, the user may be known by another account.
+            using (WindowsIdentity identity = WindowsIdentity.GetCurrent())
+                rules = "D:P(A;;FA;;;" + identity.User.Value + ")(A;;FA;;;S-1-3-4)";
+            SecurityAttributes security = new SecurityAttributes { Size = Marshal.SizeOf(typeof(SecurityAttributes)) };
+            path = Extended(path);
+            Check(ConvertStringSecurityDescriptorToSecurityDescriptorW(rules, 1, out security.Descriptor, IntPtr.Zero));
+            try
+            {
+                SafeFileHandle file = CreateFileW(path, access, FileShare.None, ref security, FileMode.CreateNew, (uint)attributes, IntPtr.Zero);
+                Check(!file.IsInvalid);
+                return file;
+            }
+            finally
+            {
+                // It calls LocalFree.
+                Marshal.FreeHGlobal(security.Descriptor);
+            }
+        }
+
+        public static void Copy(string from, string to, bool overwrite)
+        {
+            Check(CopyFileW(Extended(from), Extended(to), !overwrite));
+        }
+
+        /// <summary>False if the new name is taken.</summary>
+        public static bool TryMove(string from, string to)
+        {
+            return MoveFileW(Extended(from), Extended(to)) || FalseIfTaken();
+        }
+
+        public static bool FalseIfTaken()
+        {
+            int error = Marshal.GetLastWin32Error();
+            if (error != FileExists && error != AlreadyExists)
+                throw new Win32Exception(error);
+            return false;
+        }
+
+        public static bool IsLink(string path)
+        {
+            return !string.Equals(FinalPath(path), Extended(path), StringComparison.OrdinalIgnoreCase);
+        }
+
+        /// <summary>How many bytes this user may still write there, or 0 if that is unknown.</summary>
+        public static long Room(string folder)
+        {
+            long room;
+            return GetDiskFreeSpaceExW(Extended(folder).TrimEnd('\\') + '\\', out room, IntPtr.Zero, IntPtr.Zero) ? room : 0;
         }
 
         /// <summary>As far as it can.</summary>
@@ -141,7 +191,7 @@ namespace Winvoke.Files
             return Text(buffer => GetFinalPathNameByHandleW(file, buffer, buffer.Capacity, 0));
         }
 
-        private static string Extended(string path)
+        internal static string Extended(string path)
         {
             if (path.StartsWith(Prefix, StringComparison.Ordinal))
                 return path;
@@ -178,6 +228,14 @@ namespace Winvoke.Files
             public uint SizeHigh, SizeLow;
         }
 
+        [StructLayout(LayoutKind.Sequential)]
+        private struct SecurityAttributes
+        {
+            public int Size;
+            public IntPtr Descriptor;
+            public int Inheritable;
+        }
+
         [DllImport("kernel32.dll", CharSet = CharSet.Unicode, SetLastError = true)]
         public static extern SafeFileHandle CreateFileW(
             string name, uint access, FileShare share, IntPtr security, FileMode disposition, uint flags, IntPtr template);
@@ -199,6 +257,19 @@ namespace Winvoke.Files
 
         [DllImport("kernel32.dll", CharSet = CharSet.Unicode, SetLastError = true)]
         private static extern bool CopyFileW(string from, string to, bool failIfExists);
+
+        [DllImport("kernel32.dll", CharSet = CharSet.Unicode, SetLastError = true)]
+        private static extern SafeFileHandle CreateFileW(
+            string name, uint access, FileShare share, ref SecurityAttributes security, FileMode disposition, uint flags, IntPtr template);
+
+        [DllImport("advapi32.dll", CharSet = CharSet.Unicode, SetLastError = true)]
+        private static extern bool ConvertStringSecurityDescriptorToSecurityDescriptorW(string rules, int revision, out IntPtr descriptor, IntPtr size);
+
+        [DllImport("kernel32.dll", CharSet = CharSet.Unicode, SetLastError = true)]
+        private static extern bool MoveFileW(string from, string to);
+
+        [DllImport("kernel32.dll", CharSet = CharSet.Unicode)]
+        private static extern bool GetDiskFreeSpaceExW(string folder, out long room, IntPtr total, IntPtr free);
 
         [DllImport("kernel32.dll", CharSet = CharSet.Unicode)]
         private static extern bool DeleteFileW(string name);

@@ -6,49 +6,84 @@ using System.Linq;
 using System.Runtime.InteropServices;
 using Microsoft.Win32.SafeHandles;
 
-namespace Winvoke.Files
+namespace Ansible._Files
 {
-    /// <summary>Gives a new file the ACL, owner and group of the one that it will replace.</summary>
-    internal static class Security
+    /// <summary>A new file that only this user can read, until it takes another's permissions.</summary>
+    internal sealed class PrivateCopy : IDisposable
     {
-        private const int OwnerAndGroup = 0x3, Dacl = 0x4;
+        private const uint ReadSecurity = 0x20000, WriteSecurity = 0xC0000;
+        private const int OwnerAndGroup = 0x3, Dacl = 0x4, IntegrityLabel = 0x10;
         private const int NotSupported = 50, InsufficientBuffer = 122;
         // In the high byte of a descriptor's control word.
         private const int ControlHighByte = 3;
         private const byte AutoInheritRequired = 0x01, AutoInherited = 0x04;
         private const int AdjustAndQuery = 0x28, PrivilegeEnabled = 0x2;
 
-        private delegate bool Query(byte[] descriptor, int size, out int needed);
+        private readonly string path;
 
-        public static void Copy(string from, SafeFileHandle to)
+        public PrivateCopy(string path)
         {
-            byte[] dacl = IfDifferent(Dacl, from, to);
-            byte[] owner = IfDifferent(OwnerAndGroup, from, to);
+            this.path = path;
+            Disk.CreatePrivate(path, Disk.GenericWrite, 0).Dispose();
+        }
+
+        /// <summary>With its streams, attributes and encryption. Copying over a file leaves its ACL alone.</summary>
+        public void Fill(string original)
+        {
+            Disk.Copy(original, path, true);
+        }
+
+        /// <summary>If this fails, the file is still private.</summary>
+        public void TakePermissions(string original)
+        {
+            using (SafeFileHandle from = Open(original, ReadSecurity))
+            using (SafeFileHandle to = Open(path, ReadSecurity | WriteSecurity))
+                CopyPermissions(from, to);
+        }
+
+        // Nothing stays open here, as CopyFile works by name.
+        public void Dispose()
+        {
+        }
+
+        private static SafeFileHandle Open(string path, uint access)
+        {
+            SafeFileHandle file = Disk.CreateFileW(Disk.Extended(path), access, Disk.ShareAll, IntPtr.Zero, FileMode.Open, 0, IntPtr.Zero);
+            Disk.Check(!file.IsInvalid);
+            return file;
+        }
+
+        private static void CopyPermissions(SafeFileHandle original, SafeFileHandle file)
+        {
+            byte[] label = IfDifferent(IntegrityLabel, original, file);
+            byte[] dacl = IfDifferent(Dacl, original, file);
+            byte[] owner = IfDifferent(OwnerAndGroup, original, file);
+            // A label can forbid reading.
+            if (label != null)
+                Disk.Check(SetKernelObjectSecurity(file, IntegrityLabel, label));
             if (dacl != null)
             {
                 // Windows keeps the first flag only if it comes with the second.
                 if ((dacl[ControlHighByte] & AutoInherited) != 0)
                     dacl[ControlHighByte] |= AutoInheritRequired;
-                if (!SetKernelObjectSecurity(to, Dacl, dacl))
-                    throw new IOException("its permissions cannot be kept: " + new Win32Exception().Message);
+                Disk.Check(SetKernelObjectSecurity(file, Dacl, dacl));
             }
-            // Only an administrator may give a file away. Anybody else becomes its owner.
-            if (owner != null && !SetKernelObjectSecurity(to, OwnerAndGroup, owner))
-                WithPrivilege("SeRestorePrivilege", () => SetKernelObjectSecurity(to, OwnerAndGroup, owner));
+            // Only an administrator may give a file away. Anybody else stays its owner.
+            if (owner != null && !SetKernelObjectSecurity(file, OwnerAndGroup, owner))
+                WithPrivilege("SeRestorePrivilege", () => SetKernelObjectSecurity(file, OwnerAndGroup, owner));
         }
 
-        private static byte[] IfDifferent(int parts, string from, SafeFileHandle to)
+        private static byte[] IfDifferent(int parts, SafeFileHandle from, SafeFileHandle to)
         {
-            byte[] wanted = Read((byte[] buffer, int size, out int needed) => GetFileSecurityW(from, parts, buffer, size, out needed));
-            byte[] present = Read((byte[] buffer, int size, out int needed) => GetKernelObjectSecurity(to, parts, buffer, size, out needed));
-            return wanted.SequenceEqual(present) ? null : wanted;
+            byte[] wanted = Read(from, parts), present = Read(to, parts);
+            return wanted.Length == 0 || wanted.SequenceEqual(present) ? null : wanted;
         }
 
         // Empty on a file system without permissions.
-        private static byte[] Read(Query query)
+        private static byte[] Read(SafeFileHandle file, int parts)
         {
             byte[] descriptor = new byte[0];
-            for (int needed; !query(descriptor, descriptor.Length, out needed); descriptor = new byte[needed])
+            for (int needed; !GetKernelObjectSecurity(file, parts, descriptor, descriptor.Length, out needed); descriptor = new byte[needed])
             {
                 int error = Marshal.GetLastWin32Error();
                 if (error == NotSupported)
@@ -89,9 +124,6 @@ namespace Winvoke.Files
             public long Id;
             public int Attributes;
         }
-
-        [DllImport("advapi32.dll", CharSet = CharSet.Unicode, SetLastError = true)]
-        private static extern bool GetFileSecurityW(string name, int parts, [Out] byte[] descriptor, int size, out int needed);
 
         [DllImport("advapi32.dll", SetLastError = true)]
         private static extern bool GetKernelObjectSecurity(SafeFileHandle file, int parts, [Out] byte[] descriptor, int size, out int needed);

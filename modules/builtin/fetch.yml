@@ -3,6 +3,7 @@ DOCUMENTATION:
   short_description: Copy a file from the host to the controller
   description:
     - Stores one file of the host as C(DEST/HOST/SRC), unless an identical one is there.
+    - A file that exists is written in place, so it keeps its links, owner and permissions.
   options:
     src:
       description:

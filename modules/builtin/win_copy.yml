@@ -3,6 +3,7 @@ DOCUMENTATION:
   short_description: Copy files to the host
   description:
     - Puts a file, a tree or given text on the host, and sends only what differs. Nothing is deleted.
+    - A file that exists is written in place, so it keeps its links, owner and permissions.
   options:
     src:
       description:
@@ -31,7 +32,7 @@ DOCUMENTATION:
       default: true
     backup:
       description:
-        - Whether to keep the file that is replaced, when a single file is copied.
+        - Whether to keep the file that is replaced, when a single file is copied. The backup has the same permissions.
       type: bool
       default: false
     local_follow:

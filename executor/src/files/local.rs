@@ -137,3 +137,28 @@ fn copy_range(mut from: &File, mut to: &File, start: u64, end: u64) -> io::Resul
     to.seek(SeekFrom::Start(start))?;
     io::copy(&mut from.take(end - start), &mut to).map(drop)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_write_that_fails_is_undone() {
+        let folder = tempfile::tempdir().unwrap();
+        let target = folder.path().join("target");
+        fs::write(&target, "old and long").unwrap();
+        let written = || target.metadata().unwrap().modified().unwrap();
+        let before = written();
+        // It cannot be read, which shows only after the target has been shortened.
+        let mut content = File::create(folder.path().join("content")).unwrap();
+        content.write_all(b"new").unwrap();
+
+        overwrite(&target, &content).unwrap_err();
+        assert_eq!(fs::read(&target).unwrap(), b"old and long");
+        assert_eq!(written(), before);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+}

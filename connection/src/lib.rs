@@ -21,7 +21,9 @@ pub use psrp::PsrpSettings;
 pub use secrecy::SecretString;
 pub use settings::Settings;
 pub use ssh::SshSettings;
-pub use winrm::{Kinit, TicketCache, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings};
+pub use winrm::{
+    Kinit, TicketCache, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings, outdate_tickets,
+};
 
 /// A way to reach one host.
 pub trait Connection: Send + Sync {
@@ -34,6 +36,11 @@ pub trait Connection: Send + Sync {
     /// Whether it runs [`Program::script`], rather than [`Program::message_script`].
     fn has_pipes(&self) -> bool {
         true
+    }
+
+    /// Whether the processes that a program starts end with it, on a host that is not Windows too.
+    fn ends_processes(&self) -> bool {
+        false
     }
 
     /// Whether programs run on the controller itself.

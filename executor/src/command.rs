@@ -6,7 +6,7 @@ use serde_json::{Map, json};
 use tokio::time::timeout;
 use winvoke_connection::{Event, Process, Program};
 
-use crate::{Error, ErrorKind, Session, TaskResult, isolation};
+use crate::{Error, ErrorKind, Session, TaskResult};
 
 const OUTPUT_LIMIT_MIB: usize = 256;
 const GAP: &str = "The connection was interrupted, so part of the output may be missing.";
@@ -30,9 +30,8 @@ impl Session {
             let cause = "this connection cannot start a process";
             return Err(Error::task(cause, "use WinRM or SSH"));
         }
-        if let Some(reason) = isolation::command_outdates_worker(command) {
-            self.retire(reason).await;
-        }
+        self.release_profiles().await;
+        self.note_change();
         let mut program = Program::new(command, "");
         program.acts_at_once = true;
         // Stored, so that `close` finds it if this future is dropped.

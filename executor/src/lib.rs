@@ -37,7 +37,7 @@ pub use escalation::{Become, BecomeMethod};
 pub use files::{
     Content, Downloaded, EntryKind, Files, Query, RemoteEntry, RemotePath, Upload, Uploaded,
 };
-pub use isolation::Isolation;
+pub use isolation::{DomainChanges, Findings, Isolation};
 pub use library::{Documentation, Library, Manifest, SearchPaths, SourceFile, SourceKind};
 pub use options::Options;
 pub use powershell::PowerShellInfo;

@@ -67,6 +67,11 @@ impl Session {
         if let Some(reason) = self.worker.as_mut().and_then(Worker::unfit) {
             self.retire(&reason).await;
         }
+        let domain_changes = self.options.domain_changes.count();
+        if (self.worker.as_ref()).is_some_and(|worker| worker.domain_changes != domain_changes) {
+            self.retire("only a new logon sees what changed in the domain")
+                .await;
+        }
         let patience = OUTAGE_LIMIT
             .min(self.options.silence_timeout)
             .min(connect_limit);
@@ -75,6 +80,7 @@ impl Session {
             let worker = Worker::start(&*self.connection, std::mem::take(&mut self.compiled));
             // Stored first, so that `close` finds it if this future is dropped.
             let worker = self.worker.insert(worker);
+            worker.domain_changes = domain_changes;
             match worker
                 .greet(connect_limit, self.options.silence_timeout)
                 .await
@@ -101,6 +107,26 @@ impl Session {
             .worker
             .as_mut()
             .expect("the loop ends only with a worker"))
+    }
+
+    /// Has the worker let go of the profiles that it keeps loaded, for a command that runs beside it.
+    pub(crate) async fn release_profiles(&mut self) {
+        let silence_limit = self.options.silence_timeout;
+        let keeps_runas = std::mem::take(&mut self.keeps_runas);
+        let Some(worker) = self.worker.as_mut().filter(|_| keeps_runas) else {
+            return;
+        };
+        let reason = match worker.unfit() {
+            Some(reason) => Some(reason),
+            // Any request that goes to no become worker does it.
+            None => match worker.call(&[], false, &[], silence_limit).await {
+                Ok(reply) => reply.replace,
+                Err(_) => Some("it ended between tasks".to_owned()),
+            },
+        };
+        if let Some(reason) = reason {
+            self.retire(&reason).await;
+        }
     }
 
     pub(crate) async fn retire(&mut self, reason: &str) {

@@ -12,14 +12,15 @@ use crate::files::Parked;
 use crate::worker::{Compiled, Lost, Reply, Request, Worker, aside};
 use crate::wrapper::Wrapper;
 use crate::{
-    Error, ErrorKind, Isolation, Library, Manifest, Observer, PowerShellInfo, Progress, Task,
-    TaskResult, arguments, escalation, isolation,
+    DomainChanges, Error, ErrorKind, Isolation, Library, Manifest, Observer, PowerShellInfo,
+    Progress, Task, TaskResult, arguments, escalation, isolation,
 };
 
 /// How often a worker is started for one task before giving up. The task runs in at most one.
 pub(crate) const START_ATTEMPTS: usize = 5;
 /// Transports give up sooner, with a better message; this covers one that does not.
 pub(crate) const CONNECT_LIMIT: Duration = Duration::from_secs(3600);
+const DISPOSABLE: &str = "the task ran in a process of its own";
 const CHECK_THE_HOST: &str =
     "winvoke never repeats a task by itself: check the host before running it again";
 
@@ -44,6 +45,8 @@ pub struct SessionOptions {
     pub observer: Option<Observer>,
     /// The host's name in the inventory, under which `fetch` stores its files.
     pub host_name: String,
+    /// Give every session of a run a clone of one.
+    pub domain_changes: DomainChanges,
 }
 
 impl Default for SessionOptions {
@@ -57,6 +60,7 @@ impl Default for SessionOptions {
             coverage: None,
             observer: None,
             host_name: String::new(),
+            domain_changes: DomainChanges::default(),
         }
     }
 }
@@ -82,8 +86,8 @@ pub struct Session {
     pub(crate) cleanup: Option<Task>,
     /// From the handshake, for the next result.
     pub(crate) warnings: Vec<String>,
-    /// Jobs whose changes only a logon after their end will see.
-    pub(crate) jobs_needing_logon: HashSet<String>,
+    /// Jobs that change the domain, and have not been seen to end.
+    pub(crate) domain_jobs: HashSet<String>,
     pub(crate) powershell: PowerShellInfo,
 }
 
@@ -108,7 +112,7 @@ impl Session {
             parked: Vec::new(),
             cleanup: None,
             warnings: Vec::new(),
-            jobs_needing_logon: HashSet::new(),
+            domain_jobs: HashSet::new(),
             powershell: PowerShellInfo::default(),
         }
     }
@@ -119,10 +123,18 @@ impl Session {
     /// A task with [`Task::background`] goes on until it ends or reaches its limit.
     pub async fn run(&mut self, task: &Task) -> Result<TaskResult, Error> {
         self.clean_up_earlier_task().await;
-        match self.library.action(&task.module) {
+        let earlier = self.notices.len();
+        let outcome = match self.library.action(&task.module) {
             Some(action) if task.script.is_none() => self.run_action(&*action, task).await,
             _ => self.run_module(task).await,
+        };
+        // A reason can name a word of the task's script.
+        for notice in self.notices.iter_mut().skip(earlier) {
+            if task.no_log && notice.starts_with(DISPOSABLE) {
+                *notice = format!("{DISPOSABLE}, for a reason that no_log hides");
+            }
         }
+        outcome
     }
 
     /// For actions: as [`run`](Self::run), but only the host's part, even if the module has an action.
@@ -170,7 +182,7 @@ impl Session {
         self.worker.is_some()
     }
 
-    /// When and why workers were replaced since the last call.
+    /// Why workers were replaced, and tasks got processes of their own, since the last call.
     pub fn take_notices(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notices)
     }
@@ -178,7 +190,6 @@ impl Session {
     /// Ends the worker and its shell, within a deadline. A later task logs on anew.
     pub async fn close(&mut self) {
         self.clean_up_earlier_task().await;
-        self.discard_parked().await;
         self.end_worker().await;
     }
 
@@ -198,15 +209,18 @@ impl Session {
         let coverage = self.options.coverage.as_ref();
         let coverage = coverage.filter(|_| manifest.name() != STATUS_MODULE);
         let coverage = coverage.and_then(|coverage| coverage.wrapper(&task.module, &manifest));
-        let releases = self.keeps_runas && isolation::needs_profiles_unloaded(task, &manifest);
         let run_as = escalation::wrapper(task, &manifest)?;
-        let wrappers = [releases.then(escalation::release), run_as, job, coverage];
-        let mut request = Request::new(
-            task,
-            &manifest,
-            &self.options,
-            wrappers.into_iter().flatten(),
-        )?;
+        let is_last =
+            self.options.isolation == Isolation::Process || self.runs_one_task_per_worker();
+        let check = match detached || is_last {
+            true => Vec::new(),
+            false => isolation::wrappers(task, &manifest, false),
+        };
+        let wrappers = run_as.into_iter().chain(job).chain(check).chain(coverage);
+        let mut request = Request::new(task, &manifest, &self.options, wrappers)?;
+        request.set_flag("last", is_last);
+        request.set_flag("is_job", detached);
+        request.set_flag("shell_ends_processes", self.connection.ends_processes());
         // A job's utils fail to compile too late for a second attempt.
         if detached && manifest.assemblies.iter().any(|unit| !unit.built_in) {
             request.merge_assemblies();
@@ -222,22 +236,12 @@ impl Session {
                 }
             },
         };
-        self.keeps_runas &= !releases;
+        self.note_outcome(task, &manifest, &result);
         self.keeps_runas |= escalation::uses_runas(task, &manifest);
         if self.options.isolation == Isolation::Process || self.input_stalls == Some(true) {
             self.end_worker().await;
         } else if let Some(reason) = self.worker.as_mut().and_then(|worker| worker.spent.take()) {
             self.retire(&reason).await;
-        } else if (result.changed()
-            && !task.check_mode
-            && isolation::change_needs_new_logon(&manifest))
-            || isolation::command_needs_new_logon(task, &manifest)
-        {
-            self.retire(&format!(
-                "only a new logon sees what {} changed",
-                manifest.name()
-            ))
-            .await;
         }
         result.add_warnings(self.warnings.drain(..));
         Ok(result)
@@ -274,6 +278,9 @@ impl Session {
                         .as_ref()
                         .is_some_and(|failure| failure.in_util);
                     if !(uncompiled && request.merge_assemblies()) {
+                        let reason = reply.disposable.take();
+                        (self.notices)
+                            .extend(reason.map(|it| format!("{DISPOSABLE} because {it}")));
                         if let Some(report) = reply.coverage.take() {
                             self.note_coverage(report);
                         }

@@ -132,7 +132,7 @@ function Add-CSharpType {
 
     function Invoke-FrameworkCompiler {
         $parent = if ($AnsibleModule) { $AnsibleModule.Tmpdir } elseif ($TempPath) { $TempPath } else { [IO.Path]::GetTempPath() }
-        $folder = [IO.Directory]::CreateDirectory([IO.Path]::Combine($parent, $assemblyName)).FullName
+        $folder = [IO.Directory]::CreateDirectory([IO.Path]::Combine($parent, "winvoke_$([guid]::NewGuid().ToString('N'))")).FullName
         # csc warns about each folder in LIB that does not exist.
         $lib = $env:LIB
         $env:LIB = $null
@@ -175,35 +175,39 @@ function Add-CSharpType {
         }
     }
 
-    # A winvoke worker keeps what it has compiled, and names the utils to link with.
+    # A winvoke worker keeps what its session has compiled, and names the utils to link with.
     $cache = [AppDomain]::CurrentDomain.GetData('Winvoke.AssemblyCache')
-    $key = @("$IgnoreWarnings $withDebugInfo $symbols"; $References) -join "`0"
-    $compiled = if ($cache) { $cache.Compiled[$key] } else { $null }
-    if (-not $compiled) {
-        $assemblyName = "winvoke_$([guid]::NewGuid().ToString('N'))"
-        $linkedImages = @()
-        if ($cache) { $linkedImages = $cache.LinkedImages }
-        $allowUnsafe = [bool](Find-Directive 'AllowUnsafe\b')
-        $ignoredWarnings = @(foreach ($match in Find-Directive 'NoWarn[ \t]+-Name[ \t]+(?:CS)?(?<number>\d+)') {
-                $match.Groups['number'].Value.PadLeft(4, '0')
-            })
-
-        $built = if ($isCore) { Invoke-CoreCompiler } else { Invoke-FrameworkCompiler }
-        if ($built.Errors.Count -gt 0) {
-            throw [InvalidOperationException]::new("Failed to compile C# code:`r`n$($built.Errors -join "`r`n")")
-        }
-        $compiled = @{
-            Assembly = [Reflection.Assembly]::Load([byte[]]$built.Image, [byte[]]$built.Pdb)
-            Image = $built.Image
-            Accelerators = @(Find-Directive 'TypeAccelerator[ \t]+-Name[ \t]+(?<name>\S+)[ \t]+-TypeName[ \t]+(?<type>\S+)')
-        }
-        if ($cache) {
-            $cache.Compiled[$key] = $compiled
-            if ($cache.OnCompiled) { $cache.OnCompiled.Invoke($compiled.Assembly, $References) }
-        }
+    $id = [guid]::NewGuid().ToByteArray()
+    if ($cache -and $cache.Salt) {
+        $key = @($cache.Salt; "$IgnoreWarnings $withDebugInfo $symbols"; $References) -join "`0"
+        $id = [Security.Cryptography.SHA256]::Create().ComputeHash([Text.Encoding]::UTF8.GetBytes($key))
     }
+    $assemblyName = 'winvoke_' + [BitConverter]::ToString($id, 0, 16).Replace('-', '')
+    $compiled = if ($cache) { $cache.Compiled[$assemblyName] } else { $null }
+    if (-not $compiled) {
+        if ($cache -and $cache.Images[$assemblyName]) {
+            $compiled = @{ Image = $cache.Images[$assemblyName]; Pdb = $cache.Images["$assemblyName.pdb"]; Files = @() }
+        }
+        else {
+            $linkedImages = @()
+            if ($cache) { $linkedImages = $cache.LinkedImages }
+            $allowUnsafe = [bool](Find-Directive 'AllowUnsafe\b')
+            $ignoredWarnings = @(foreach ($match in Find-Directive 'NoWarn[ \t]+-Name[ \t]+(?:CS)?(?<number>\d+)') {
+                    $match.Groups['number'].Value.PadLeft(4, '0')
+                })
 
-    foreach ($match in $compiled.Accelerators) {
+            $compiled = if ($isCore) { Invoke-CoreCompiler } else { Invoke-FrameworkCompiler }
+            if ($compiled.Errors.Count -gt 0) {
+                throw [InvalidOperationException]::new("Failed to compile C# code:`r`n$($compiled.Errors -join "`r`n")")
+            }
+            $compiled.Files = @(Get-ExtraReference)
+        }
+        $compiled.Assembly = [Reflection.Assembly]::Load([byte[]]$compiled.Image, [byte[]]$compiled.Pdb)
+        if ($cache) { $cache.Compiled[$assemblyName] = $compiled }
+    }
+    if ($cache -and $cache.OnCompiled) { $cache.OnCompiled.Invoke($compiled, $References) }
+
+    foreach ($match in Find-Directive 'TypeAccelerator[ \t]+-Name[ \t]+(?<name>\S+)[ \t]+-TypeName[ \t]+(?<type>\S+)') {
         $typeName = $match.Groups['type'].Value
         $types = $compiled.Assembly.GetTypes().Where({ $_.Name -eq $typeName -or $_.FullName -eq $typeName })
         if ($types.Count -eq 0) {

@@ -68,7 +68,7 @@ pub enum Event {
     Message(String),
     /// What the scheduler did. Sent from `-vv` on.
     Note(String),
-    /// Shown from `-vvv` on.
+    /// What became of a worker. Shown from `-v` on.
     Detail {
         host: String,
         text: String,

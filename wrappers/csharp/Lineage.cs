@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 
 namespace Winvoke.Worker
 {
@@ -32,26 +33,28 @@ namespace Winvoke.Worker
         }
 
         /// <summary>The reply to a controller that is about to replace this worker.</summary>
-        internal static Dictionary<string, object> Bequeath()
+        internal static Dictionary<string, object> Bequeath(IEnumerable<Source> sources)
         {
-            Dictionary<string, object> utils = new Dictionary<string, object>();
-            foreach (KeyValuePair<Source, byte[]> util in Runner.Assemblies.PortableImages())
-                utils[util.Key.Hash] = Convert.ToBase64String(util.Value);
             Dictionary<string, object> compiled = new Dictionary<string, object>
             {
                 { "origin", Origin },
                 { "worker", Convert.ToBase64String(Runner.Assemblies.WorkerImage) },
-                { "utils", utils },
+                { "images", ImagesOf(sources) },
             };
             return new Dictionary<string, object> { { "compiled", compiled } };
         }
 
-        /// <summary>Null for a script, and for C# that is better kept out of this process.</summary>
-        public static byte[] Compile(Source source)
+        /// <summary>By the hash of their source.</summary>
+        internal static Dictionary<string, object> ImagesOf(IEnumerable<Source> sources)
         {
-            if (!source.BuiltIn || !source.Name.EndsWith(".cs", StringComparison.Ordinal) || source.Texts[0].Contains("//TypeAccelerator"))
-                return null;
-            return Runner.Assemblies.ImageOf(Runner.Load(source));
+            return sources.Where(source => source.Images.Count > 0).ToDictionary(source => source.Hash, source => (object)source.ImagesToJson());
+        }
+
+        /// <summary>Compiles our own C# here, where the compiler is warm. Other C# is kept out of this process.</summary>
+        public static void Compile(Source source)
+        {
+            if (source.BuiltIn && source.Images.Count == 0 && source.Name.EndsWith(".cs", StringComparison.Ordinal) && source.Links.TrueForAll(link => link.BuiltIn))
+                source.Links.Concat(new[] { source }).OrderBy(unit => unit.Links.Count).ToList().ForEach(unit => Runner.Load(unit));
         }
     }
 }

@@ -6,6 +6,14 @@ namespace Winvoke.Worker
 {
     public static class OwnProcess
     {
+        private const int OrderlyMilliseconds = 1500;
+
+        /// <summary>As under Ansible, exit handlers run, and Windows PowerShell flushes the files that are still open.</summary>
+        internal static void EndInOrder()
+        {
+            Threads.Start(() => Environment.Exit(0)).Join(OrderlyMilliseconds);
+        }
+
         /// <summary>Ends this process at once. An orderly exit would wait for a running task.</summary>
         public static void End()
         {

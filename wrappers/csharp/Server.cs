@@ -34,13 +34,36 @@ namespace Winvoke.Worker
             Lineage.Origin = origin;
             Lineage.Scripts = scripts;
             Lineage.Runner = runner = new ModuleRunner(new AssemblyStore(assemblyCache, scripts[1]), scripts[2], scripts[5]);
-            dispatcher = new Dispatcher(runner);
+            dispatcher = new Dispatcher(runner, sources);
         }
 
         /// <summary>Keeps the process when its input closes. Whoever sets this ends it.</summary>
         public static bool Linger { get; set; }
 
-        /// <summary>For a built-in module that leaves something behind: has the worker replaced after this task.</summary>
+        /// <summary>Whether a module has run in this process.</summary>
+        public static bool IsUsed
+        {
+            get { return Lineage.Runner.IsUsed; }
+        }
+
+        /// <summary>The command that a built-in alias stands for, or null.</summary>
+        public static string AliasTarget(string name)
+        {
+            return Lineage.Runner.Runspace.AliasTarget(name);
+        }
+
+        /// <summary>The value of one of PowerShell's own variables.</summary>
+        public static object Variable(string name)
+        {
+            return Lineage.Runner.Runspace.Variable(name);
+        }
+
+        public static bool IsBuiltInFunction(string name)
+        {
+            return Lineage.Runner.Runspace.HasFunction(name);
+        }
+
+        /// <summary>For built-in code that leaves something behind: has the worker replaced after this task.</summary>
         public static void Spoil(string reason)
         {
             Isolation.Spoiled = reason;
@@ -82,6 +105,8 @@ namespace Winvoke.Worker
                     Thread.Sleep(Timeout.Infinite);
                 if (ledger.IsRunning)
                     ChildProcesses.Kill();
+                else if (isChild && runner.HasRunLastTask)
+                    OwnProcess.EndInOrder();
                 OwnProcess.End();
             }
         }
@@ -130,6 +155,7 @@ namespace Winvoke.Worker
             while (true)
             {
                 runner.GetReady();
+                dispatcher.FinishRequest();
                 Frame request = ledger.TakeRequest();
                 byte[] reply;
                 try

@@ -10,6 +10,8 @@ $ProgressPreference = 'SilentlyContinue'
 # Add-CSharpType looks for this table. It is plain data, as no type of ours exists yet.
 $cache = @{
     Compiled = [Collections.Hashtable]::new([StringComparer]::Ordinal)
+    Salt = $null
+    Images = @{}
     LinkedImages = @()
     OnCompiled = $null
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 use winvoke_connection::Connection;
-use winvoke_executor::{Action, Become, Library, SearchPaths, Session, Task};
+use winvoke_executor::{Action, Become, DomainChanges, Library, SearchPaths, Session, Task};
 use winvoke_inventory::{BecomeKeywords, ConnectionDefaults, HostSettings, Reach, TaskSources};
 use winvoke_playbook::AdHoc;
 use winvoke_template::{Scope, Value};
@@ -33,6 +33,7 @@ pub struct Project {
     paths: SearchPaths,
     actions: Vec<(String, Arc<dyn Action>)>,
     library: Arc<Library>,
+    domain_changes: DomainChanges,
     console: Mutex<Console>,
 }
 
@@ -76,6 +77,7 @@ impl Project {
             folder: config.playbook_dir(&modules),
             library: Arc::new(Library::new(paths.clone())),
             actions: Vec::new(),
+            domain_changes: DomainChanges::default(),
             console: Mutex::new(console),
             paths,
             connection,
@@ -194,7 +196,9 @@ impl Project {
             scope: self.scope(name)?,
         }));
         let library = Arc::clone(&self.library);
-        let session = Session::new(connection, library, reach.settings.session);
+        let mut options = reach.settings.session;
+        options.domain_changes = self.domain_changes.clone();
+        let session = Session::new(connection, library, options);
         Ok(Host::new(session, defaults))
     }
 

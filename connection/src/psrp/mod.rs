@@ -34,6 +34,10 @@ impl Psrp {
 }
 
 impl Connection for Psrp {
+    fn ends_processes(&self) -> bool {
+        true
+    }
+
     fn has_pipes(&self) -> bool {
         false
     }

@@ -24,6 +24,19 @@ static FOLDER: Mutex<Option<TempDir>> = Mutex::new(None);
 /// Held while kinit runs, so that many hosts cost one attempt.
 static ATTEMPTS: tokio::sync::Mutex<Vec<Attempt>> = tokio::sync::Mutex::const_new(Vec::new());
 
+static OUTDATED_AT: Mutex<Option<Instant>> = Mutex::new(None);
+
+/// Has later logons by password get new Kerberos tickets. A ticket lists its user's groups.
+#[doc(hidden)]
+pub fn outdate_tickets() {
+    *OUTDATED_AT.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
+}
+
+fn is_current(asked_at: Instant) -> bool {
+    let outdated_at = *OUTDATED_AT.lock().unwrap_or_else(PoisonError::into_inner);
+    asked_at.elapsed() < RENEW_AFTER && outdated_at.is_none_or(|time| time < asked_at)
+}
+
 struct Attempt {
     principal: String,
     password: SecretString,
@@ -136,7 +149,7 @@ async fn log_on(
             && attempt.password.expose_secret() == password.expose_secret()
     });
     match earlier.map(|attempt| &attempt.outcome) {
-        Some(Ok(time)) if time.elapsed() < RENEW_AFTER => return Ok(()),
+        Some(Ok(time)) if is_current(*time) => return Ok(()),
         Some(Err(error)) => return Err(error.clone()),
         _ => {}
     }
@@ -146,6 +159,7 @@ async fn log_on(
     {
         return Err(error.clone());
     }
+    let asked_at = Instant::now();
     let outcome = run_kinit(kinit, principal, password, settings.connect_timeout)
         .await
         .inspect_err(|error| {
@@ -156,7 +170,7 @@ async fn log_on(
     attempts.push(Attempt {
         principal: principal.to_owned(),
         password: password.clone(),
-        outcome: outcome.clone().map(|()| Instant::now()),
+        outcome: outcome.clone().map(|()| asked_at),
     });
     outcome
 }

@@ -18,7 +18,7 @@ use winvoke_shell::{Cmd, Shell as _};
 
 use self::client::Client;
 use self::failure::Failure;
-pub use self::kerberos::TicketCache;
+pub use self::kerberos::{TicketCache, outdate_tickets};
 pub use self::settings::{Kinit, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings};
 use crate::{Connection, Error, ErrorKind, Event, Link, Process, Program};
 
@@ -36,6 +36,10 @@ impl Winrm {
 }
 
 impl Connection for Winrm {
+    fn ends_processes(&self) -> bool {
+        true
+    }
+
     fn start(&self, program: &Program) -> Process {
         let (settings, acts_at_once) = (self.0.clone(), program.acts_at_once);
         // WinRS hands every command line to cmd.exe.

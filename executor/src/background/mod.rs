@@ -95,10 +95,8 @@ impl Session {
         if started.failed() {
             return Ok(started);
         }
-        if (!task.check_mode && isolation::change_needs_new_logon(&manifest))
-            || isolation::command_needs_new_logon(task, &manifest)
-        {
-            self.jobs_needing_logon.insert(id.to_owned());
+        if !task.check_mode && isolation::changes_the_domain(&manifest) {
+            self.domain_jobs.insert(id.to_owned());
         }
         if job.poll.is_zero() {
             return Ok(started);

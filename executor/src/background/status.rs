@@ -46,9 +46,11 @@ impl Session {
         complete(&mut result);
 
         let ended = !unread && result.job_finished();
-        if ended && id.is_some_and(|id| self.jobs_needing_logon.remove(id)) {
-            self.retire("only a new logon sees what a job changed")
-                .await;
+        if ended {
+            self.note_change();
+            if id.is_some_and(|id| self.domain_jobs.remove(id)) {
+                self.options.domain_changes.report();
+            }
         }
         Ok(Look {
             status: result,

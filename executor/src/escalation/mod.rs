@@ -91,8 +91,3 @@ pub(crate) fn asks_for_runas(task: &Task) -> bool {
 pub(crate) fn uses_runas(task: &Task, manifest: &Manifest) -> bool {
     asks_for_runas(task) || (task.run_as.is_none() && manifest.needs_become)
 }
-
-/// Ends the kept become workers before the rest of the request runs.
-pub(crate) fn release() -> Wrapper {
-    Wrapper::new("Winvoke.Become", json!({"method": "release"}))
-}

@@ -72,6 +72,13 @@ impl Manifest {
         self.resource.as_ref().map(Resource::schema)
     }
 
+    pub(crate) fn units(&self) -> impl Iterator<Item = &Unit> {
+        [&self.module]
+            .into_iter()
+            .chain(&self.scripts)
+            .chain(&self.assemblies)
+    }
+
     /// All of the C# as one assembly, as Ansible compiles it. Utils that use each other's internals,
     /// or each other without a `using` line, need this.
     pub(crate) fn merged_assembly(&self) -> Unit {

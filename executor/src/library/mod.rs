@@ -128,7 +128,9 @@ impl Library {
                 collections: self.paths.collections.clone(),
                 ..SearchPaths::default()
             };
-            scripts.insert(key.clone(), Arc::new(Manifest::build(&paths, found)?));
+            let mut manifest = Manifest::build(&paths, found)?;
+            manifest.module.built_in = task.module.starts_with("winvoke.");
+            scripts.insert(key.clone(), Arc::new(manifest));
         }
         Ok(Arc::clone(&scripts[&key]))
     }

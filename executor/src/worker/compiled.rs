@@ -19,23 +19,23 @@ pub(crate) struct Compiled {
     /// A worker of another origin compiles for itself.
     pub(super) origin: String,
     pub(super) worker: String,
-    /// By the hash of their source.
-    pub(super) utils: HashMap<String, String>,
+    /// By the hash of their source, and then by name.
+    pub(super) images: HashMap<String, HashMap<String, String>>,
 }
 
 impl Compiled {
     fn is_acceptable(&self) -> bool {
-        let utils = self
-            .utils
-            .iter()
-            .map(|(hash, image)| hash.len() + image.len());
+        let sources = self.images.iter().map(|(hash, images)| {
+            let sizes = images.iter().map(|(name, image)| name.len() + image.len());
+            hash.len() + sizes.sum::<usize>()
+        });
         let parts = [&self.origin, &self.worker];
         // A null byte separates the parts of the first message.
         !parts.iter().any(|part| part.contains('\0'))
             && parts
                 .map(String::len)
                 .into_iter()
-                .chain(utils)
+                .chain(sources)
                 .sum::<usize>()
                 <= SIZE_LIMIT
     }
@@ -53,8 +53,8 @@ impl Worker {
         if let Ok(Ok(reply)) = reply
             && let Some(mut compiled) = reply.compiled
         {
-            // It knows only those of the inherited utils that it has used.
-            compiled.utils.extend(self.inherited.utils.clone());
+            // It knows only those of the inherited sources that it has used.
+            compiled.images.extend(self.inherited.images.clone());
             if compiled.is_acceptable() {
                 self.inherited = compiled;
             }

@@ -35,6 +35,11 @@ pub(crate) struct Reply {
     pub(crate) declined: bool,
     /// What happened to a child of the worker.
     pub(crate) notice: Option<String>,
+    /// Why the task ran in a process of its own.
+    pub(crate) disposable: Option<String>,
+    /// What the check found, if it was asked only for that.
+    pub(crate) findings: Option<Vec<String>>,
+    pub(crate) reviewed: Vec<String>,
     /// Line hits, unchecked.
     pub(crate) coverage: Option<Value>,
     /// The answers to a transfer's request, unchecked.
@@ -107,6 +112,13 @@ impl<'a> Request<'a> {
         })
     }
 
+    /// Sets one of the flags that Manifest.cs reads. They are false unless sent.
+    pub(crate) fn set_flag(&mut self, name: &str, value: bool) {
+        if value {
+            self.fields[name] = json!(true);
+        }
+    }
+
     /// Switches to one assembly for all C#. False if that would change nothing.
     pub(crate) fn merge_assemblies(&mut self) -> bool {
         let helps = self.merged.is_none() && self.manifest.assemblies.len() > 1;
@@ -116,12 +128,13 @@ impl<'a> Request<'a> {
         helps
     }
 
-    fn body(&self, mut describe: impl FnMut(&Unit) -> Value) -> Vec<u8> {
+    fn body(&self, changes: u64, mut describe: impl FnMut(&Unit) -> Value) -> Vec<u8> {
         let assemblies = self
             .merged
             .as_ref()
             .map_or(&self.manifest.assemblies[..], std::slice::from_ref);
         let mut fields = self.fields.clone();
+        fields["changes"] = json!(changes);
         // In the order in which the worker reads them.
         let wrappers = self.wrappers.iter();
         fields["wrappers"] = wrappers.map(|one| one.to_json(&mut describe)).collect();
@@ -149,7 +162,7 @@ impl Worker {
         request: &Request<'_>,
         silence_limit: Duration,
     ) -> Result<Reply, Lost> {
-        let body = request.body(|unit| self.describe(unit));
+        let body = request.body(self.changes, |unit| self.describe(unit));
         self.ask(body, silence_limit).await
     }
 
@@ -161,9 +174,11 @@ impl Worker {
         attachment: &[u8],
         silence_limit: Duration,
     ) -> Result<Reply, Lost> {
+        let changes = self.changes;
         let mut describe = |unit: &Unit| self.describe(unit);
         let wrappers = wrappers.iter().map(|one| one.to_json(&mut describe));
-        let fields = json!({"wrappers": wrappers.collect::<Value>(), "continues": continues});
+        let wrappers: Value = wrappers.collect();
+        let fields = json!({"wrappers": wrappers, "continues": continues, "changes": changes});
         let body = [fields.to_string().as_bytes(), b"\0", attachment].concat();
         self.ask(body, silence_limit).await
     }
@@ -174,9 +189,9 @@ impl Worker {
             return json!(unit.hash);
         }
         let mut fields = json!(unit);
-        match self.inherited.utils.get(&unit.hash) {
-            Some(image) => fields["image"] = json!(image),
-            None => self.was_sent_new_code |= unit.name.ends_with(".cs"),
+        match self.inherited.images.get(&unit.hash) {
+            Some(images) => fields["images"] = json!(images),
+            None => self.was_sent_new_code |= !unit.built_in || unit.name.ends_with(".cs"),
         }
         fields
     }

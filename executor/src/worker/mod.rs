@@ -59,6 +59,10 @@ pub(crate) struct Worker {
     /// What the host's earlier workers compiled, if this one can use it.
     pub(crate) inherited: Compiled,
     was_sent_new_code: bool,
+    /// How often something has run that may have changed the logon's account.
+    pub(crate) changes: u64,
+    /// The count of the run's changes to the domain, when it logged on.
+    pub(crate) domain_changes: u64,
     /// Ready for a request. An exchange that fails or is dropped leaves this unset for good.
     idle: bool,
     /// Why this worker must run no further task.
@@ -84,6 +88,8 @@ impl Worker {
             known: HashSet::new(),
             inherited,
             was_sent_new_code: false,
+            changes: 0,
+            domain_changes: 0,
             idle: false,
             spent: None,
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use winvoke_executor::{
-    Background, Coverage, CoverageData, Library, Observer, Session, Task, TaskResult,
+    Background, Coverage, CoverageData, DomainChanges, Library, Observer, Session, Task, TaskResult,
 };
 use winvoke_inventory::{Reach, SessionKey, SettingsRequest, TaskSources, templated_settings};
 
@@ -19,7 +19,10 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(60);
 
 /// One for each host, which takes one task at a time.
 #[derive(Default)]
-pub(crate) struct Sessions(Mutex<HashMap<String, Arc<tokio::sync::Mutex<Slot>>>>);
+pub(crate) struct Sessions {
+    slots: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Slot>>>>,
+    domain_changes: DomainChanges,
+}
 
 #[derive(Default)]
 struct Slot {
@@ -89,7 +92,11 @@ pub(super) async fn run(
         Err(error) => return Ok(Err(error)),
     };
     task.run_as = reach.run_as;
-    let slot = Arc::clone(lock(&world.sessions.0).entry(name.to_owned()).or_default());
+    let slot = Arc::clone(
+        lock(&world.sessions.slots)
+            .entry(name.to_owned())
+            .or_default(),
+    );
     let slot = &mut *slot.lock().await;
 
     if let Some((key, session)) = &mut slot.session
@@ -112,6 +119,7 @@ pub(super) async fn run(
             let filter = world.options.coverage.clone();
             slot.coverage = slot.coverage.take().or(filter.map(Coverage::new));
             settings.session.coverage.clone_from(&slot.coverage);
+            settings.session.domain_changes = world.sessions.domain_changes.clone();
             settings.session.observer = Some(observer(world, name));
             let connection = match settings.connection.connection() {
                 Ok(connection) => connection,
@@ -135,7 +143,7 @@ pub(super) async fn run(
         };
     }
     let result = session.run(&task).await;
-    for text in session.take_notices().into_iter().filter(|_| !task.no_log) {
+    for text in session.take_notices() {
         world.frontend.show(Event::Detail {
             host: name.to_owned(),
             text,
@@ -186,7 +194,7 @@ fn task(attempt: &Attempt<'_>, module: String) -> Result<Task> {
 impl World {
     /// `meta: reset_connection`.
     pub(crate) async fn reset_connection(&self, host: &str) {
-        let slot = lock(&self.sessions.0).get(host).cloned();
+        let slot = lock(&self.sessions.slots).get(host).cloned();
         if let Some(slot) = slot
             && let Some((_, session)) = &mut slot.lock().await.session
         {
@@ -196,7 +204,7 @@ impl World {
 
     /// Closes every session, also after the run's future was dropped.
     pub async fn close(&self) -> Vec<CoverageData> {
-        let slots = std::mem::take(&mut *lock(&self.sessions.0));
+        let slots = std::mem::take(&mut *lock(&self.sessions.slots));
         let closing = slots.into_iter().map(|(host, slot)| async move {
             let mut slot = slot.lock().await;
             if let Some((_, session)) = &mut slot.session {

@@ -9,7 +9,7 @@ using System.Reflection;
 namespace Winvoke.Worker
 {
     /// <summary>Watches for assemblies that a later task could notice.</summary>
-    internal sealed class LoadedAssemblies
+    public sealed class LoadedAssemblies
     {
         private static readonly string[] SystemFolders =
         {
@@ -26,15 +26,22 @@ namespace Winvoke.Worker
         private readonly ConcurrentQueue<Assembly> loaded = new ConcurrentQueue<Assembly>();
 
         /// <summary>Assemblies whose types are accounted for elsewhere.</summary>
-        public readonly HashSet<Assembly> Expected = new HashSet<Assembly>();
+        internal readonly HashSet<Assembly> Expected = new HashSet<Assembly>();
 
-        public LoadedAssemblies()
+        internal LoadedAssemblies()
         {
             AppDomain.CurrentDomain.AssemblyLoad += (sender, load) => loaded.Enqueue(load.LoadedAssembly);
         }
 
+        /// <summary>Whether a file is part of the system or of PowerShell. A compiler looks there for a bare name.</summary>
+        public static bool IsSystemFile(string path)
+        {
+            return path != "" && Path.GetFileName(path) == path
+                || SystemFolders.Any(folder => path.StartsWith(folder + Path.DirectorySeparatorChar, StringComparison.OrdinalIgnoreCase));
+        }
+
         /// <summary>Null, or why what was loaded since the last call needs a new process.</summary>
-        public string Review()
+        internal string Review()
         {
             for (Assembly assembly; loaded.TryDequeue(out assembly);)
             {
@@ -42,7 +49,8 @@ namespace Winvoke.Worker
                     continue;
                 if (!assembly.IsDynamic && assembly.Location != "")
                 {
-                    if (!SystemFolders.Any(folder => assembly.Location.StartsWith(folder + Path.DirectorySeparatorChar, StringComparison.OrdinalIgnoreCase)))
+                    // win_acl imports IIS's module for an application pool, and that keeps the configuration that it has read.
+                    if (!IsSystemFile(assembly.Location) || assembly.FullName.StartsWith("Microsoft.IIS.", StringComparison.OrdinalIgnoreCase))
                         return "a task loaded " + assembly.Location;
                 }
                 else if (!IsPrivate(assembly))
@@ -51,8 +59,7 @@ namespace Winvoke.Worker
             return null;
         }
 
-        // PowerShell finds a script's classes only through that script. What the system generates
-        // for itself, such as the enums of its CIM modules, is the same for every task.
+        // What the system generates for itself, such as the enums of its CIM modules, is the same for every task.
         private static bool IsPrivate(Assembly assembly)
         {
             try
@@ -60,7 +67,7 @@ namespace Winvoke.Worker
                 string name = assembly.GetName().Name;
                 if (name == "Microsoft.PowerShell.Cmdletization.GeneratedTypes" || name == "Microsoft.GeneratedCode")
                     return true;
-                return assembly.IsDynamic && (assembly.IsDefined(typeof(DynamicClassImplementationAssemblyAttribute), false) || !assembly.GetTypes().Any(type => type.IsPublic));
+                return assembly.IsDynamic && !assembly.GetTypes().Any(type => type.IsPublic);
             }
             catch (ReflectionTypeLoadException)
             {

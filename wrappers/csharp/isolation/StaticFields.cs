@@ -70,11 +70,11 @@ namespace Winvoke.Worker
         }
 
         // Reading a field runs the type's initialiser, early and only once, and it may look at the
-        // task's state. Collections use field initialisers for constants, so those are let through.
+        // task's state. Reviewed C# uses field initialisers for constants, so those are let through.
         private static bool MayRead(Type type, Source source)
         {
             bool onlyFields = (type.Attributes & TypeAttributes.BeforeFieldInit) != 0;
-            return source.BuiltIn || type.TypeInitializer == null || onlyFields && source.Name.StartsWith("ansible_collections.", StringComparison.Ordinal);
+            return source.BuiltIn || type.TypeInitializer == null || onlyFields;
         }
 
         private static bool IsImmutable(object value)

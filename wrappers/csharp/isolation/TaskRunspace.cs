@@ -42,7 +42,6 @@ namespace Winvoke.Worker
             using (PowerShell shell = NewShell())
                 shell.AddCommand("Import-Module").AddArgument(new[] { "Microsoft.PowerShell.Management", "Microsoft.PowerShell.Utility" }).Invoke();
 
-            RenewSharedVariables();
             moduleCount = ResetScope(new List<string>());
             functions = Definitions("Function");
             aliases = Definitions("Alias");
@@ -60,6 +59,18 @@ namespace Winvoke.Worker
         public object Variable(string name)
         {
             return runspace.SessionStateProxy.GetVariable(name);
+        }
+
+        /// <summary>The command that a built-in alias stands for, or null.</summary>
+        public string AliasTarget(string name)
+        {
+            object target;
+            return aliases.TryGetValue(name, out target) ? (string)target : null;
+        }
+
+        public bool HasFunction(string name)
+        {
+            return functions.ContainsKey(name);
         }
 
         /// <summary>From here to the next reset, commands are the task's own.</summary>
@@ -96,19 +107,12 @@ namespace Winvoke.Worker
                 return false;
 
             runspace.ResetRunspaceState();
-            RenewSharedVariables();
             return ResetScope(utilNames) == moduleCount && Restore("Function", functions) && Restore("Alias", aliases);
         }
 
         public void Dispose()
         {
             runspace.Dispose();
-        }
-
-        // PowerShell gives every runspace of a process the same object.
-        private void RenewSharedVariables()
-        {
-            engine.SessionState.PSVariable.Set("PSSessionOption", new System.Management.Automation.Remoting.PSSessionOption());
         }
 
         private void NoteCommand(object sender, CommandLookupEventArgs lookup)
@@ -134,7 +138,7 @@ namespace Winvoke.Worker
 
         private Dictionary<string, object> Definitions(string provider)
         {
-            Dictionary<string, object> found = new Dictionary<string, object>();
+            Dictionary<string, object> found = new Dictionary<string, object>(StringComparer.OrdinalIgnoreCase);
             foreach (PSObject item in runspace.SessionStateProxy.InvokeProvider.ChildItem.Get(new[] { provider + ":" }, false, true, true))
             {
                 CommandInfo command = (CommandInfo)item.BaseObject;

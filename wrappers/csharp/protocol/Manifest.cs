@@ -1,7 +1,6 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
-using System.Linq;
 
 namespace Winvoke.Worker
 {
@@ -21,8 +20,6 @@ namespace Winvoke.Worker
         public readonly List<Source> Assemblies;
         public readonly List<Source> Sources = new List<Source>();
         public readonly Hashtable Arguments;
-        /// <summary>What the user, rather than a collection, wrote for this task to run. Null if nothing.</summary>
-        public readonly string UserCode;
         /// <summary>Set for a module that uses no utils, and so reads its arguments from a file.</summary>
         public readonly string ArgumentsFileText;
         public readonly Dictionary<string, object> Environment;
@@ -30,6 +27,9 @@ namespace Winvoke.Worker
         public readonly string MinimumWindows;
         /// <summary>Set by a wrapper that follows the module in this process.</summary>
         public ITaskObserver Observer;
+
+        /// <summary>Set by a wrapper for a task whose changes to its runspace a reset may not undo.</summary>
+        public bool SpoilsRunspace;
 
         internal Manifest(byte[] body, Dictionary<string, Source> known, Dispatcher dispatcher)
         {
@@ -45,16 +45,6 @@ namespace Winvoke.Worker
             Sources.AddRange(Scripts);
             Sources.AddRange(Assemblies);
             Arguments = (Hashtable)ToPowerShell(fields["arguments"]);
-            if ((bool)fields["user_code"])
-            {
-                bool shipped = Module.Name.Contains("ansible.windows.")
-                    || Module.Name.StartsWith("ansible.builtin.", StringComparison.Ordinal);
-                string ownModule = shipped ? "" : Module.Texts[0];
-                // A resource's file comes as a util of our own module.
-                if (Module.Name == "winvoke.resource.ps1")
-                    ownModule = string.Join("\n", Scripts.Where(script => !script.BuiltIn).Select(script => script.Texts[0]));
-                UserCode = ownModule + "\n" + string.Join("\n", Arguments.Values.OfType<string>());
-            }
             ArgumentsFileText = (string)fields["arguments_file"];
             Environment = (Dictionary<string, object>)fields["environment"];
             MinimumPowerShell = (string)fields["minimum_powershell"];
@@ -64,8 +54,44 @@ namespace Winvoke.Worker
         /// <summary>Whether the reply lists the module's no_log values, as "secrets". Copies share this.</summary>
         public bool ReportsSecrets
         {
-            get { return fields.ContainsKey("reports_secrets") && (bool)fields["reports_secrets"]; }
+            get { return Flag("reports_secrets"); }
             set { fields["reports_secrets"] = value; }
+        }
+
+        /// <summary>Whether the process that runs the module ends after it, so that nothing need be undone. Copies share this.</summary>
+        public bool IsLast
+        {
+            get { return Flag("last"); }
+            set { fields["last"] = value; }
+        }
+
+        /// <summary>Whether the reply of a last task has what was compiled for it, as "images". Copies share this.</summary>
+        public bool ReportsImages
+        {
+            get { return Flag("reports_images"); }
+            set { fields["reports_images"] = value; }
+        }
+
+        /// <summary>Whether the processes that the task leaves end with it.</summary>
+        public bool EndsProcesses
+        {
+#if WINDOWS
+            get { return !Flag("is_job"); }
+#else
+            get { return !Flag("is_job") && Flag("shell_ends_processes"); }
+#endif
+        }
+
+        /// <summary>Whether the user, rather than a collection, wrote any of the task's code.</summary>
+        public bool RunsUserCode
+        {
+            get { return Flag("user_code"); }
+        }
+
+        /// <summary>Grows whenever the controller has run something that may have changed the host.</summary>
+        internal long Changes
+        {
+            get { return fields.ContainsKey("changes") ? Convert.ToInt64(fields["changes"]) : 0; }
         }
 
         /// <summary>The bytes that came after the JSON.</summary>
@@ -77,7 +103,7 @@ namespace Winvoke.Worker
         /// <summary>Whether this goes on with the last request's work, which no other worker could.</summary>
         internal bool Continues
         {
-            get { return fields.ContainsKey("continues") && (bool)fields["continues"]; }
+            get { return Flag("continues"); }
         }
 
         internal bool AsksForCompiledCode
@@ -100,6 +126,27 @@ namespace Winvoke.Worker
             return copy;
         }
 
+        /// <summary>A copy without its next wrapper.</summary>
+        public Manifest Unwrapped()
+        {
+            Manifest copy = (Manifest)MemberwiseClone();
+            copy.outer = Wrappers[0];
+            copy.Wrappers = Wrappers.GetRange(1, Wrappers.Count - 1);
+            return copy;
+        }
+
+        /// <summary>The instance of the next wrapper.</summary>
+        public IWrapper NextWrapper()
+        {
+            return dispatcher.Find(Wrappers[0]);
+        }
+
+        /// <summary>Has work done once the reply has left, and before the next request.</summary>
+        public void AfterReply(Action work)
+        {
+            dispatcher.Later += work;
+        }
+
         /// <summary>A request that runs nothing. Its reply says whether the worker is fit for another task.</summary>
         public Manifest Emptied()
         {
@@ -120,12 +167,9 @@ namespace Winvoke.Worker
             return Reply.ToBody(request);
         }
 
-        internal Manifest Unwrapped()
+        private bool Flag(string name)
         {
-            Manifest copy = (Manifest)MemberwiseClone();
-            copy.outer = Wrappers[0];
-            copy.Wrappers = Wrappers.GetRange(1, Wrappers.Count - 1);
-            return copy;
+            return fields.ContainsKey(name) && (bool)fields[name];
         }
 
         // The types that each PowerShell's ConvertFrom-Json gives, since modules test for them.

@@ -1,5 +1,8 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
+using System.Management.Automation;
+using System.Management.Automation.Language;
 
 namespace Winvoke.Worker
 {
@@ -12,8 +15,38 @@ namespace Winvoke.Worker
         public string[] Texts;
         /// <summary>The assemblies that this one uses.</summary>
         public List<Source> Links;
-        /// <summary>The assembly, if a parent or an earlier worker has compiled it already.</summary>
-        internal byte[] Image;
+        /// <summary>What any worker of the session has compiled from it, by the assembly's name: a util itself, or the C# in a script.</summary>
+        internal readonly Dictionary<string, byte[]> Images = new Dictionary<string, byte[]>();
+
+        private ScriptBlockAst tree;
+        private ParseError[] errors;
+        private ScriptBlock script;
+
+        /// <summary>A script's syntax tree, or null if it has errors.</summary>
+        public ScriptBlockAst Parse()
+        {
+            Token[] tokens;
+            tree = tree ?? Parser.ParseInput(Texts[0], Name, out tokens, out errors);
+            return errors.Length == 0 ? tree : null;
+        }
+
+        public Dictionary<string, object> ImagesToJson()
+        {
+            return Images.ToDictionary(image => image.Key, image => (object)Convert.ToBase64String(image.Value));
+        }
+
+        public void AddImages(object json)
+        {
+            foreach (KeyValuePair<string, object> image in (Dictionary<string, object>)json)
+                Images[image.Key] = Convert.FromBase64String((string)image.Value);
+        }
+
+        internal ScriptBlock ToScript()
+        {
+            if (Parse() == null)
+                throw new ParseException("Failed to parse script '" + Name + "'" + string.Concat(errors.Select(error => Environment.NewLine + error)));
+            return script = script ?? tree.GetScriptBlock();
+        }
 
         internal static List<Source> ReadAll(object json, Dictionary<string, Source> known)
         {
@@ -26,16 +59,17 @@ namespace Winvoke.Worker
             Dictionary<string, object> fields = json as Dictionary<string, object>;
             if (fields == null)
                 return known[(string)json];
-            object image;
-            return known[(string)fields["hash"]] = new Source
+            Source source = known[(string)fields["hash"]] = new Source
             {
                 Hash = (string)fields["hash"],
                 Name = (string)fields["name"],
                 BuiltIn = (bool)fields["built_in"],
                 Texts = ((List<object>)fields["texts"]).ConvertAll(text => (string)text).ToArray(),
                 Links = ReadAll(fields["links"], known),
-                Image = fields.TryGetValue("image", out image) ? Convert.FromBase64String((string)image) : null,
             };
+            if (fields.ContainsKey("images"))
+                source.AddImages(fields["images"]);
+            return source;
         }
     }
 }

@@ -17,6 +17,12 @@ namespace Winvoke.Worker
         void Settle();
     }
 
+    /// <summary>A wrapper that can do some of its work ahead of need.</summary>
+    public interface IPreparing
+    {
+        void Prepare();
+    }
+
     /// <summary>Fails the task with just this message. The worker stays.</summary>
     public class WrapperException : Exception
     {

@@ -1,8 +1,10 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.Linq;
 using System.Management.Automation;
 using System.Reflection;
+using System.Text.RegularExpressions;
 
 namespace Winvoke.Worker
 {
@@ -13,7 +15,10 @@ namespace Winvoke.Worker
         }
     }
 
-    /// <summary>Compiles each C# util once, through Add-CSharpType, and links it with those it uses.</summary>
+    /// <summary>
+    /// Compiles C# once for a session, through Add-CSharpType. An assembly's name follows from its source and from
+    /// the worker's own assembly, so an image fits its links in every worker that descends from the same one.
+    /// </summary>
     internal sealed class AssemblyStore
     {
         private readonly Hashtable cache;
@@ -35,81 +40,102 @@ namespace Winvoke.Worker
             };
         }
 
-        /// <summary>Is told of each assembly that a task compiles for itself, with its sources.</summary>
-        public Action<Assembly, string[]> OnTaskCompiled
-        {
-            set { cache["OnCompiled"] = value; }
-        }
-
         public byte[] WorkerImage
         {
             get { return Field<byte[]>(worker, "Image"); }
         }
 
-        public byte[] ImageOf(Assembly loaded)
+        /// <summary>Readies Add-CSharpType for a task. `noteOwn` is told of the C# that stands literally in one of its scripts.</summary>
+        public void Serve(Manifest manifest, Action<Source, Assembly> noteOwn)
         {
-            return Field<byte[]>(Find(assembly => assembly == loaded), "Image");
-        }
-
-        /// <summary>The utils that another worker can load without compiling anything.</summary>
-        public Dictionary<Source, byte[]> PortableImages()
-        {
-            Predicate<Source> isPlain = util => Field<object[]>(utils[util], "Accelerators").Length == 0;
-            Dictionary<Source, byte[]> images = new Dictionary<Source, byte[]>();
-            foreach (KeyValuePair<Source, Hashtable> util in utils)
+            List<Source> scripts = manifest.Sources.Except(manifest.Assemblies).ToList();
+            Configure("", scripts, new object[0], (compiled, texts) =>
             {
-                // An image names the very assemblies that it was linked with.
-                if (isPlain(util.Key) && util.Key.Links.TrueForAll(isPlain))
-                    images[util.Key] = Field<byte[]>(util.Value, "Image");
-            }
-            return images;
+                // C# that is built at run time may hold a task's secrets.
+                Source owner = scripts.Find(script => texts.All(script.Texts[0].Contains));
+                if (owner == null)
+                    return;
+                KeepImage(owner, compiled);
+                noteOwn(owner, Field<Assembly>(compiled, "Assembly"));
+            });
         }
 
         public Assembly Load(Source util)
         {
-            Hashtable compiled;
-            // Type accelerators last for one task, and only Add-CSharpType adds them.
-            if (!utils.TryGetValue(util, out compiled) || Field<object[]>(compiled, "Accelerators").Length > 0)
-                utils[util] = compiled = util.Image == null ? Compile(util) : Adopt(util);
-            return Field<Assembly>(compiled, "Assembly");
+            if (!utils.ContainsKey(util))
+                utils[util] = Adopt(util) ?? Compile(util);
+            return Field<Assembly>(utils[util], "Assembly");
         }
 
+        // A short cut past Add-CSharpType, which needs a runspace of its own.
         private Hashtable Adopt(Source util)
         {
-            Hashtable compiled = new Hashtable { { "Assembly", Assembly.Load(util.Image) }, { "Image", util.Image }, { "Accelerators", new object[0] } };
-            Field<Hashtable>(cache, "Compiled")[util.Hash] = compiled;
+            if (util.Images.Count != 1)
+                return null;
+            KeyValuePair<string, byte[]> image = util.Images.Single();
+            Assembly assembly = Assembly.Load(image.Value);
+            Hashtable compiled = new Hashtable { { "Assembly", assembly }, { "Image", image.Value }, { "Pdb", null }, { "Files", new object[0] } };
+            Field<Hashtable>(cache, "Compiled")[image.Key] = compiled;
+            foreach (string text in util.Texts.Where(text => text.IndexOf("TypeAccelerator", StringComparison.OrdinalIgnoreCase) >= 0))
+            {
+                foreach (Match match in Regex.Matches(text, @"(?i)//[ \t]*TypeAccelerator[ \t]+-Name[ \t]+(\S+)[ \t]+-TypeName[ \t]+(\S+)"))
+                    AddAccelerator(match.Groups[1].Value, match.Groups[2].Value, assembly);
+            }
             return compiled;
+        }
+
+        private static void AddAccelerator(string name, string typeName, Assembly assembly)
+        {
+            Type type = assembly.GetTypes().FirstOrDefault(one => new[] { one.Name, one.FullName }.Contains(typeName, StringComparer.OrdinalIgnoreCase));
+            if (type == null)
+                throw new UtilCompileException("Failed to find compiled class '" + typeName + "' for custom TypeAccelerator.");
+            // Its members are public, and the only way to manage accelerators.
+            typeof(PSObject).Assembly.GetType("System.Management.Automation.TypeAccelerators").GetMethod("Add").Invoke(null, new object[] { name, type });
         }
 
         private Hashtable Compile(Source util)
         {
-            // The worker's assembly holds Winvoke.Json, which utils may use.
-            List<byte[]> images = new List<byte[]> { WorkerImage };
-            foreach (Source link in util.Links)
-                images.Add(Field<byte[]>(utils[link], "Image"));
-
             if (compiler == null)
             {
                 compiler = PowerShell.Create();
                 compiler.AddCommand("New-Module").AddParameter("ScriptBlock", ScriptBlock.Create(addTypeUtil)).Invoke();
             }
-            OnTaskCompiled = null;
-            cache["LinkedImages"] = images.ToArray();
+            // The worker's assembly holds Winvoke.Json, which utils may use.
+            object[] links = new[] { worker }.Concat(util.Links.Select(link => utils[link])).Select(link => (object)Field<byte[]>(link, "Image")).ToArray();
+            Hashtable result = null;
+            Configure(util.Hash, new List<Source> { util }, links, (compiled, texts) => KeepImage(util, result = compiled));
             try
             {
                 compiler.Commands.Clear();
-                compiler.AddCommand("Add-CSharpType").AddParameter("References", util.Texts).AddParameter("PassThru");
-                object loaded = compiler.Invoke()[0].BaseObject;
-                return Find(assembly => ReferenceEquals(assembly, loaded));
+                compiler.AddCommand("Add-CSharpType").AddParameter("References", util.Texts).Invoke();
+                return result;
             }
             catch (RuntimeException error)
             {
                 throw new UtilCompileException("In the C# util " + util.Name + ": " + error.Message);
             }
-            finally
-            {
-                cache["LinkedImages"] = new object[0];
-            }
+        }
+
+        private void Configure(string salt, List<Source> sources, object[] links, Action<Hashtable, string[]> onCompiled)
+        {
+            Hashtable images = new Hashtable();
+            foreach (KeyValuePair<string, byte[]> image in sources.SelectMany(source => source.Images))
+                images[image.Key] = image.Value;
+            cache["Salt"] = typeof(AssemblyStore).Assembly.FullName + salt;
+            cache["Images"] = images;
+            cache["LinkedImages"] = links;
+            cache["OnCompiled"] = onCompiled;
+        }
+
+        private static void KeepImage(Source owner, Hashtable compiled)
+        {
+            // A later task may find another version of a library that is not the system's.
+            if (!Field<object[]>(compiled, "Files").All(file => LoadedAssemblies.IsSystemFile(Convert.ToString(file))))
+                return;
+            string name = Field<Assembly>(compiled, "Assembly").GetName().Name;
+            owner.Images[name] = Field<byte[]>(compiled, "Image");
+            if (compiled["Pdb"] != null)
+                owner.Images[name + ".pdb"] = Field<byte[]>(compiled, "Pdb");
         }
 
         private Hashtable Find(Predicate<Assembly> wanted)

@@ -9,10 +9,14 @@ namespace Winvoke.Worker
     {
         private readonly Dictionary<string, IWrapper> wrappers = new Dictionary<string, IWrapper>();
         private readonly ModuleRunner runner;
+        private readonly Dictionary<string, Source> sources;
         private IWrapper previous;
 
-        public Dispatcher(ModuleRunner runner)
+        public Action Later;
+
+        public Dispatcher(ModuleRunner runner, Dictionary<string, Source> sources)
         {
+            this.sources = sources;
             this.runner = runner;
         }
 
@@ -20,12 +24,16 @@ namespace Winvoke.Worker
         public Dictionary<string, object> Answer(Manifest manifest)
         {
             if (manifest.AsksForCompiledCode)
-                return Lineage.Bequeath();
+                return Lineage.Bequeath(sources.Values);
             IWrapper first = null;
             if (manifest.Wrappers.Count > 0)
                 wrappers.TryGetValue(manifest.Wrappers[0].ClassName, out first);
             if (previous != first && previous is ISettling)
                 ((ISettling)previous).Settle();
+
+            string unfit = manifest.Continues ? null : runner.FindUnfit(manifest);
+            if (unfit != null)
+                return Reply.Decline(unfit);
 
             Dictionary<string, object> reply = Run(manifest);
             previous = null;
@@ -38,10 +46,6 @@ namespace Winvoke.Worker
         {
             if (manifest.Wrappers.Count == 0 && manifest.Module != null)
                 return runner.Run(manifest);
-
-            string unfit = manifest.Continues ? null : runner.BeforeWrapper();
-            if (unfit != null)
-                return Reply.Decline(unfit);
             // An empty request only asks whether the last task has been cleaned up.
             if (manifest.Wrappers.Count == 0)
                 return new Dictionary<string, object>();
@@ -56,7 +60,22 @@ namespace Winvoke.Worker
             }
         }
 
-        private IWrapper Find(Wrapping wrapping)
+        public void FinishRequest()
+        {
+            Action work = Later;
+            Later = null;
+            try
+            {
+                if (work != null)
+                    work();
+            }
+            catch (Exception error)
+            {
+                Server.Spoil("it failed between tasks: " + error.Message);
+            }
+        }
+
+        public IWrapper Find(Wrapping wrapping)
         {
             IWrapper wrapper;
             if (!wrappers.TryGetValue(wrapping.ClassName, out wrapper))

@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Collections.Specialized;
 using System.IO;
+using System.Linq;
 using System.Management.Automation;
 using System.Reflection;
 using System.Threading;
@@ -11,11 +12,13 @@ namespace Winvoke.Worker
     /// <summary>Runs one manifest after another, each as if it were the first.</summary>
     internal sealed class ModuleRunner
     {
+        private const int CloseMilliseconds = 5000;
+
         public readonly AssemblyStore Assemblies;
 
-        private readonly ScriptStore scripts = new ScriptStore();
         private readonly string prepareScript;
         private readonly ScriptBlock resetScript;
+        private Logon logon;
         private Isolation isolation;
         private TaskRunspace runspace;
         private Manifest last;
@@ -29,6 +32,15 @@ namespace Winvoke.Worker
             this.resetScript = ScriptBlock.Create(resetScript);
         }
 
+        public bool IsUsed { get; private set; }
+
+        public bool HasRunLastTask { get; private set; }
+
+        public TaskRunspace Runspace
+        {
+            get { return runspace; }
+        }
+
         /// <summary>The slower part of the clean-up, done after the reply has left.</summary>
         public void GetReady()
         {
@@ -36,6 +48,7 @@ namespace Winvoke.Worker
             {
                 if (unfit != null)
                     return;
+                logon = logon ?? new Logon();
                 if (runspace == null || last != null && !runspace.TryReset(last.Scripts.ConvertAll(UtilName)))
                 {
                     if (runspace != null)
@@ -54,30 +67,28 @@ namespace Winvoke.Worker
             }
         }
 
-        /// <summary>Null, or why no wrapper may run in this process.</summary>
-        public string BeforeWrapper()
+        /// <summary>Null, or why this process must take no further request.</summary>
+        public string FindUnfit(Manifest manifest)
         {
-            return unfit = unfit ?? isolation.BeforeWrapper();
+            return unfit = unfit ?? Isolation.Spoiled ?? logon.FindChange(manifest);
         }
 
         public Assembly Load(Source util)
         {
             Assembly assembly = Assemblies.Load(util);
-            isolation.NoteUtil(util, assembly);
+            isolation.NoteAssembly(util, assembly);
             return assembly;
         }
 
         public Dictionary<string, object> Run(Manifest manifest)
         {
-            unfit = unfit ?? isolation.BeforeTask(manifest);
-            if (unfit != null)
-                return Reply.Decline(unfit);
-
             string unmet = UnmetRequirement(manifest);
             if (unmet != null)
                 return Reply.Failed(unmet);
 
             last = manifest;
+            IsUsed = true;
+            isolation.BeforeTask(manifest);
             TaskOutput output = running = new TaskOutput { Observer = manifest.Observer, ReportsSecrets = manifest.ReportsSecrets };
             try
             {
@@ -95,6 +106,9 @@ namespace Winvoke.Worker
             {
                 ArgumentsFile.Remove();
             }
+            // This stops the task's jobs, and closes its transcript.
+            if (manifest.IsLast)
+                Threads.Start(CloseRunspace).Join(CloseMilliseconds);
 
             if (Interlocked.Exchange(ref running, null) == null)
                 Thread.Sleep(Timeout.Infinite); // The process is exiting, and Interrupt has replied.
@@ -108,6 +122,13 @@ namespace Winvoke.Worker
                 unfit = "it could not clean up after a task: " + error.Message;
             }
             reply["replace"] = unfit;
+            if (manifest.IsLast)
+            {
+                HasRunLastTask = true;
+                unfit = "it has run a task that it cannot undo";
+                if (manifest.ReportsImages)
+                    reply["images"] = Lineage.ImagesOf(manifest.Sources.Where(source => !source.BuiltIn));
+            }
             return reply;
         }
 
@@ -118,10 +139,23 @@ namespace Winvoke.Worker
             if (output == null)
                 return null;
             ArgumentsFile.Remove();
+            LeftProcesses.End();
             output.ExitCode = Environment.ExitCode;
             Dictionary<string, object> reply = output.Finish();
             reply["replace"] = "the task ended its process";
             return reply;
+        }
+
+        private void CloseRunspace()
+        {
+            try
+            {
+                runspace.Dispose();
+            }
+            catch (Exception)
+            {
+                // The process is about to end, and the task's result stands.
+            }
         }
 
         private static string UtilName(Source util)
@@ -150,16 +184,15 @@ namespace Winvoke.Worker
         {
             foreach (Source util in manifest.Assemblies)
                 Load(util);
-            Assemblies.OnTaskCompiled = (assembly, texts) => isolation.NoteCompiled(manifest, assembly, texts);
+            Assemblies.Serve(manifest, isolation.NoteAssembly);
             foreach (KeyValuePair<string, object> variable in manifest.Environment)
                 Environment.SetEnvironmentVariable(variable.Key, (string)variable.Value);
 
-            scripts.DefinedTypes = false;
-            ScriptBlock module = scripts.Get(manifest.Module);
+            ScriptBlock module = manifest.Module.ToScript();
             OrderedDictionary utils = new OrderedDictionary();
             foreach (Source util in manifest.Scripts)
-                utils[UtilName(util)] = scripts.Get(util);
-            runspace.Spoiled |= scripts.DefinedTypes;
+                utils[UtilName(util)] = util.ToScript();
+            runspace.Spoiled |= manifest.SpoilsRunspace;
 
             using (PowerShell shell = runspace.NewShell())
             {

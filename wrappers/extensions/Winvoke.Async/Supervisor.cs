@@ -25,7 +25,7 @@ namespace Winvoke.Async
         {
             this.options = options;
             task = inner;
-            task.ReportsSecrets = true;
+            task.ReportsSecrets = task.IsLast = true;
             Detached.Settle(options);
             file = new JobFile((string)options["folder"], (string)options["id"]);
             Dictionary<string, object> started = file.Begin();

@@ -34,7 +34,7 @@ namespace Winvoke.Async
         {
             List<string> line = new List<string> { "/bin/sh", "-c", InBackground, "sh" };
             line.AddRange(arguments);
-            Process shell = ProcessTree.StartPiped(line);
+            Process shell = UnixProcess.StartPiped(line);
             int id;
             string first = shell.StandardError.ReadLine();
             if (!int.TryParse(first, out id))
@@ -106,33 +106,6 @@ namespace Winvoke.Async
 
         [DllImport("libc")]
         private static extern IntPtr signal(int number, IntPtr handler);
-    }
-
-    /// <summary>Drains a process's standard error, and keeps its beginning.</summary>
-    internal sealed class ErrorText
-    {
-        private const int Limit = 4096;
-
-        private readonly System.Threading.Thread reading;
-        private volatile string text = "";
-
-        public ErrorText(StreamReader errors)
-        {
-            reading = Threads.Start(() =>
-            {
-                using (errors)
-                {
-                    for (string line; (line = errors.ReadLine()) != null;)
-                        text += text.Length < Limit ? line + " " : "";
-                }
-            });
-        }
-
-        public string Read()
-        {
-            reading.Join(200);
-            return text.Trim();
-        }
     }
 }
 #endif

@@ -25,8 +25,8 @@ namespace Winvoke.Async
             // Orphans then fall to us, so not even a daemon leaves the tree.
             if (OperatingSystem.IsLinux())
                 prctl(SetChildSubreaper, (IntPtr)1, IntPtr.Zero, IntPtr.Zero, IntPtr.Zero);
-            root = StartPiped(arguments);
-            return new Root(root);
+            root = UnixProcess.StartPiped(arguments);
+            return new UnixProcess(root);
         }
 
         /// <summary>Collects the orphans that have ended, which would otherwise seem to run on.</summary>
@@ -74,19 +74,6 @@ namespace Winvoke.Async
             return kill(id, 0) == 0 && !status.Substring(status.LastIndexOf(')') + 1).StartsWith(" Z", StringComparison.Ordinal);
         }
 
-        public static Process StartPiped(IList<string> arguments)
-        {
-            ProcessStartInfo start = new ProcessStartInfo(arguments[0])
-            {
-                RedirectStandardInput = true,
-                RedirectStandardOutput = true,
-                RedirectStandardError = true,
-            };
-            foreach (string argument in arguments.Skip(1))
-                start.ArgumentList.Add(argument);
-            return Process.Start(start);
-        }
-
         private static List<int> Children(int id)
         {
             try
@@ -122,37 +109,6 @@ namespace Winvoke.Async
 
         [DllImport("libc")]
         private static extern int waitpid(int id, IntPtr status, int options);
-
-        private sealed class Root : Launched
-        {
-            private readonly Process process;
-            private readonly ErrorText errors;
-
-            public Root(Process process)
-            {
-                this.process = process;
-                errors = new ErrorText(process.StandardError);
-                Id = process.Id;
-                Input = process.StandardInput.BaseStream;
-                Output = process.StandardOutput.BaseStream;
-            }
-
-            public override bool HasExited
-            {
-                get { return process.HasExited; }
-            }
-
-            public override string Explain()
-            {
-                return HasExited ? ("exit code " + process.ExitCode + ". " + errors.Read()).Trim() : null;
-            }
-
-            // It alone: what a finished job has started in the background stays.
-            public override void Kill()
-            {
-                process.Kill();
-            }
-        }
     }
 }
 #endif

@@ -5,6 +5,7 @@ using System.Collections.Generic;
 using System.ComponentModel;
 using System.IO;
 using System.Security.Principal;
+using Winvoke.Child;
 using Winvoke.Worker;
 
 namespace Winvoke.Async

@@ -7,6 +7,7 @@ using System.Threading;
 using Ansible.Become;
 using Ansible.Process;
 using Winvoke.Child;
+using Winvoke.Worker;
 
 namespace Winvoke.Become
 {
@@ -17,7 +18,7 @@ namespace Winvoke.Become
         private const int ExitWaitMilliseconds = 2000;
 
         private readonly ChildProcess process;
-        private readonly RunasJob job;
+        private readonly KillingJob job;
         private readonly StringBuilder errorText = new StringBuilder();
         private readonly Thread errorReader;
         private readonly object gate = new object();
@@ -33,7 +34,7 @@ namespace Winvoke.Become
             Id = process.Id;
 
             // It starts nothing before its first task, so it need not be suspended for this.
-            job = RunasJob.Around(process.Handle);
+            job = KillingJob.Around(process.Handle, true);
             process.StandardInput.Dispose();
             Drain(process.StandardOutput, new StringBuilder());
             errorReader = Drain(process.StandardError, errorText);

@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 #if WINDOWS
 using System.Diagnostics;
+using System.Linq;
 using System.Threading;
 using Winvoke.Worker;
 #endif
@@ -12,6 +13,16 @@ namespace Winvoke.Become
     internal sealed class RunasProfiles
     {
         private readonly HashSet<string> users = new HashSet<string>();
+
+        /// <summary>Whether one is loaded now that was not before its worker started.</summary>
+        public bool AreHeld
+        {
+#if WINDOWS
+            get { return users.Any(UserProfile.IsLoaded); }
+#else
+            get { return false; }
+#endif
+        }
 
 #if WINDOWS
         // A job or a logon may be using the profile too, so it may never go.

@@ -18,18 +18,10 @@ namespace Winvoke.Become
         private readonly List<Kept> children = new List<Kept>();
         private readonly RunasProfiles profiles = new RunasProfiles();
         private Manifest unsettled;
+        private string lastIdentity;
 
         public Dictionary<string, object> Run(Dictionary<string, object> options, Manifest inner)
         {
-            // The task may delete or unload a profile that a child keeps loaded.
-            if ((string)options["method"] == "release")
-            {
-                Settle();
-                while (children.Count > 0)
-                    Drop(children[0]);
-                profiles.WaitUntilUnloaded();
-                return inner.RunHere();
-            }
             if (Sudo.IsNeedless(options))
             {
                 Settle();
@@ -37,8 +29,9 @@ namespace Winvoke.Become
             }
             // The password is part of it: a wrong one must fail, whatever came before.
             string identity = JsonText.Write(options);
-            if (children.Count > 0 && children[children.Count - 1].Identity != identity)
+            if (identity != lastIdentity)
                 Settle();
+            lastIdentity = identity;
 
             object reason = null;
             for (int attempt = 0; attempt < StartAttempts; attempt++)
@@ -59,16 +52,18 @@ namespace Winvoke.Become
             throw new WrapperException(StartAttempts + " become workers in a row could not take the task. The last said: " + reason);
         }
 
-        /// <summary>Waits until the last child has closed its task's files, which the next task may need.</summary>
+        /// <summary>Has the last child let go of its task's files and its user's profile, which the next task may need.</summary>
         public void Settle()
         {
-            if (unsettled == null)
-                return;
-            Kept last = children[children.Count - 1];
-            Manifest empty = unsettled.Emptied();
-            unsettled = null;
-            if (last.Worker.Run(empty).ContainsKey("replace"))
-                Drop(last);
+            if (unsettled != null)
+            {
+                Kept last = children[children.Count - 1];
+                Manifest empty = unsettled.Emptied();
+                unsettled = null;
+                if (profiles.AreHeld || last.Worker.Run(empty).ContainsKey("replace"))
+                    Drop(last);
+            }
+            profiles.WaitUntilUnloaded();
         }
 
         private Kept Take(string identity)

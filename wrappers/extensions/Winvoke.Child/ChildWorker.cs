@@ -6,6 +6,7 @@ using System.IO;
 using System.Linq;
 using System.Text;
 using System.Threading;
+using System.Threading.Tasks;
 using Winvoke.Worker;
 
 namespace Winvoke.Child
@@ -19,14 +20,25 @@ namespace Winvoke.Child
 
         private readonly BlockingCollection<Frame> frames = new BlockingCollection<Frame>();
         private readonly HashSet<Source> known = new HashSet<Source>();
-        private readonly HashSet<Source> sentCompiled = new HashSet<Source>();
         private readonly Rendezvous channel;
         private Launched process;
+        private Task greeting;
         private uint number;
 
         private ChildWorker(string peerSid)
         {
             channel = new Rendezvous(peerSid);
+        }
+
+        public int Id
+        {
+            get { return process.Id; }
+        }
+
+        /// <summary>Whether AwaitGreeting would wait.</summary>
+        public bool IsStarting
+        {
+            get { return !greeting.IsCompleted; }
         }
 
         /// <summary>Whether the child has ended, or has closed its channel.</summary>
@@ -39,18 +51,39 @@ namespace Winvoke.Child
         /// <param name="peerSid">Who besides ourselves may open the pipe, on Windows. May be null.</param>
         public static ChildWorker Start(Func<string[], Launched> launch, string peerSid, TimeSpan limit)
         {
+            ChildWorker child = Launch(launch, peerSid, limit);
+            child.AwaitGreeting();
+            return child;
+        }
+
+        /// <summary>As Start, but it becomes a worker in the background. Call AwaitGreeting before Run.</summary>
+        public static ChildWorker Launch(Func<string[], Launched> launch, string peerSid, TimeSpan limit)
+        {
             ChildWorker child = new ChildWorker(peerSid);
             try
             {
                 child.process = launch(child.channel.Arguments);
-                child.Greet(limit);
-                return child;
             }
             catch (Exception)
             {
-                if (child.process != null)
-                    child.process.Kill();
                 child.channel.Dispose();
+                throw;
+            }
+            LeftProcesses.AddWorker(child.Id);
+            child.greeting = Task.Factory.StartNew(() => child.Greet(limit), TaskCreationOptions.LongRunning);
+            return child;
+        }
+
+        public void AwaitGreeting()
+        {
+            try
+            {
+                greeting.GetAwaiter().GetResult();
+            }
+            catch (Exception)
+            {
+                process.Kill();
+                Release();
                 throw;
             }
         }
@@ -91,6 +124,7 @@ namespace Winvoke.Child
         public void Release()
         {
             channel.Dispose();
+            LeftProcesses.RemoveWorker(Id);
         }
 
         private void Greet(TimeSpan limit)
@@ -130,22 +164,16 @@ namespace Winvoke.Child
         {
             if (!known.Add(source))
                 return source.Hash;
-            Dictionary<string, object> fields = new Dictionary<string, object>
+            Lineage.Compile(source);
+            return new Dictionary<string, object>
             {
                 { "hash", source.Hash },
                 { "name", source.Name },
                 { "built_in", source.BuiltIn },
                 { "texts", source.Texts.Cast<object>().ToList() },
                 { "links", source.Links.ConvertAll<object>(link => link.Hash) },
+                { "images", source.ImagesToJson() },
             };
-            // An image names the very assemblies that it was linked with.
-            byte[] image = source.Links.TrueForAll(sentCompiled.Contains) ? Lineage.Compile(source) : null;
-            if (image != null)
-            {
-                fields["image"] = Convert.ToBase64String(image);
-                sentCompiled.Add(source);
-            }
-            return fields;
         }
 
         private bool Send(string line)

@@ -80,7 +80,7 @@ impl<'a> Audience<'a> {
             Event::Warning(text) => self.console.warn(text),
             Event::Deprecation(notice) => self.console.deprecate(&deprecation_text(notice)),
             Event::Error(error) => self.console.error(None, &cause_first(error)),
-            Event::Detail { host, text } if self.verbosity >= FULL_RESULTS => {
+            Event::Detail { host, text } if self.verbosity > 0 => {
                 self.console.detail(&format!("<{host}> {text}"));
             }
             Event::Progress { host, progress } => {

@@ -8,7 +8,8 @@ $module = [Ansible.Basic.AnsibleModule]::Create($args, @{
             executable = @{ type = 'str' }
             formatted = @{ type = 'bool'; default = $false }
             removes = @{ type = 'str' }
-            # Only for the worker, which looks for what it cannot undo.
+            # These two are only for the worker's check.
+            call = @{ type = 'str' }
             text = @{ type = 'str' }
         }
     }, @(Get-StagingSpec))

@@ -1,6 +1,7 @@
 //! Runs a file in the worker, and shapes what a command returned.
 
 use serde_json::{Map, Value, json};
+use winvoke_shell::{PowerShell, Shell};
 
 use super::super::staging::Staging;
 use crate::{Error, Session, Task, TaskResult};
@@ -32,6 +33,24 @@ pub(crate) fn command_result(code: i64, stdout: &str, stderr: &str) -> TaskResul
     TaskResult::new(values)
 }
 
+/// Adds what will run inside the worker, for its check. A program runs outside, but for its arguments.
+fn show_code(call: &mut Task, name: &str, content: &[u8]) {
+    let text = |option| call.args.get(option).and_then(Value::as_str);
+    let (executable, arguments) = (text("executable"), text("arguments").unwrap_or_default());
+    let is_script = executable.is_none() && name.to_lowercase().ends_with(".ps1");
+    let program = match executable {
+        Some(program) => program.to_owned(),
+        None if is_script => "{}".to_owned(),
+        None => PowerShell.quote(name).unwrap_or_default(),
+    };
+    let line = format!("& {program} {arguments}");
+    call.args.insert("call".into(), json!(line));
+    if is_script {
+        let (text, ..) = encoding_rs::UTF_8.decode(content);
+        call.args.insert("text".into(), json!(text));
+    }
+}
+
 /// `options` are those of run.ps1. Without a file, only `creates` and `removes` are looked at.
 pub(crate) async fn run_file(
     session: &mut Session,
@@ -41,12 +60,11 @@ pub(crate) async fn run_file(
 ) -> Result<TaskResult, Error> {
     let staging = Staging::new();
     let is_raw = options.contains_key("formatted");
-    let mut call = staging.task(task, "ansible.builtin.script", RUN);
+    let mut call = staging.task(task, "winvoke.script", RUN);
     call.args.extend(options);
     if let Some(ScriptFile { name, content }) = file {
         Staging::attach(&mut call, name, content);
-        let (text, ..) = encoding_rs::UTF_8.decode(content);
-        call.args.insert("text".into(), json!(text));
+        show_code(&mut call, name, content);
     }
 
     let mut reply = match file {

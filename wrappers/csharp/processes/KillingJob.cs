@@ -3,27 +3,26 @@ using System;
 using System.Runtime.InteropServices;
 using Microsoft.Win32.SafeHandles;
 
-namespace Winvoke.Become
+namespace Winvoke.Worker
 {
-    /// <summary>
-    /// A job object whose processes end when it is disposed, or when this process dies. A process
-    /// that asks to break away, as an async job does, is let go.
-    /// </summary>
-    internal sealed class RunasJob : SafeHandleZeroOrMinusOneIsInvalid
+    /// <summary>A job object whose processes end when it is disposed, or when this process dies.</summary>
+    public sealed class KillingJob : SafeHandleZeroOrMinusOneIsInvalid
     {
         private const int JobObjectExtendedLimitInformation = 9;
-        private const uint JOB_OBJECT_LIMIT_BREAKAWAY_OK = 0x800;
-        private const uint JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000;
+        private const uint KillOnJobClose = 0x2000;
+        internal const uint BreakawayOk = 0x800;
+        internal const uint SilentBreakawayOk = 0x1000;
 
-        public RunasJob() : base(true) { }
+        public KillingJob() : base(true) { }
 
+        /// <param name="allowsBreakaway">Whether a process that asks to leave, as an async job does, is let go.</param>
         /// <returns>Null if Windows refuses, as it does when an outer job restricts the user interface.</returns>
-        public static RunasJob Around(SafeWaitHandle process)
+        public static KillingJob Around(SafeWaitHandle process, bool allowsBreakaway)
         {
             // Without attributes the handle is not inherited, so ours is the only one.
-            RunasJob job = CreateJobObjectW(IntPtr.Zero, IntPtr.Zero);
+            KillingJob job = CreateJobObjectW(IntPtr.Zero, IntPtr.Zero);
             Limits limits = new Limits();
-            limits.Basic.Flags = JOB_OBJECT_LIMIT_BREAKAWAY_OK | JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+            limits.Basic.Flags = KillOnJobClose | (allowsBreakaway ? BreakawayOk : 0);
             if (!job.IsInvalid
                 && SetInformationJobObject(job, JobObjectExtendedLimitInformation, ref limits, Marshal.SizeOf(typeof(Limits)))
                 && AssignProcessToJobObject(job, process))
@@ -34,19 +33,30 @@ namespace Winvoke.Become
             return null;
         }
 
+        /// <summary>The flags of the job that this process is in, or null if the system does not say.</summary>
+        internal static uint? LimitsOfCurrent()
+        {
+            Limits limits;
+            bool known = QueryInformationJobObject(IntPtr.Zero, JobObjectExtendedLimitInformation, out limits, Marshal.SizeOf(typeof(Limits)), IntPtr.Zero);
+            return known ? limits.Basic.Flags : (uint?)null;
+        }
+
         protected override bool ReleaseHandle()
         {
             return CloseHandle(handle);
         }
 
         [DllImport("kernel32.dll")]
-        private static extern RunasJob CreateJobObjectW(IntPtr attributes, IntPtr name);
+        private static extern KillingJob CreateJobObjectW(IntPtr attributes, IntPtr name);
 
         [DllImport("kernel32.dll")]
-        private static extern bool SetInformationJobObject(RunasJob job, int informationClass, ref Limits limits, int length);
+        private static extern bool SetInformationJobObject(KillingJob job, int informationClass, ref Limits limits, int length);
 
         [DllImport("kernel32.dll")]
-        private static extern bool AssignProcessToJobObject(RunasJob job, SafeWaitHandle process);
+        private static extern bool QueryInformationJobObject(IntPtr job, int informationClass, out Limits limits, int length, IntPtr written);
+
+        [DllImport("kernel32.dll")]
+        private static extern bool AssignProcessToJobObject(KillingJob job, SafeWaitHandle process);
 
         [DllImport("kernel32.dll")]
         private static extern bool CloseHandle(IntPtr handle);

@@ -6,13 +6,12 @@ using System.Runtime.InteropServices;
 using System.Text;
 using System.Text.RegularExpressions;
 using Microsoft.Win32.SafeHandles;
-using Winvoke.Child;
 using Winvoke.Worker;
 
-namespace Winvoke.Async
+namespace Winvoke.Child
 {
     /// <summary>A process with a hidden console of its own, which inherits no handle.</summary>
-    internal class WindowsProcess : Launched, IDisposable
+    public class WindowsProcess : Launched, IDisposable
     {
         public const uint CreateBreakawayFromJob = 0x1000000;
         public const uint CreateSuspended = 0x4;

@@ -210,8 +210,10 @@ impl Session {
         let coverage = coverage.filter(|_| manifest.name() != STATUS_MODULE);
         let coverage = coverage.and_then(|coverage| coverage.wrapper(&task.module, &manifest));
         let run_as = escalation::wrapper(task, &manifest)?;
-        let is_last =
-            self.options.isolation == Isolation::Process || self.runs_one_task_per_worker();
+        // At -v, the check runs all the same, for the reasons that it gives.
+        let is_last = (task.is_last && task.verbosity == 0 && !detached)
+            || self.options.isolation == Isolation::Process
+            || self.runs_one_task_per_worker();
         let check = match detached || is_last {
             true => Vec::new(),
             false => isolation::wrappers(task, &manifest, false),
@@ -238,7 +240,7 @@ impl Session {
         };
         self.note_outcome(task, &manifest, &result);
         self.keeps_runas |= escalation::uses_runas(task, &manifest);
-        if self.options.isolation == Isolation::Process || self.input_stalls == Some(true) {
+        if is_last {
             self.end_worker().await;
         } else if let Some(reason) = self.worker.as_mut().and_then(|worker| worker.spent.take()) {
             self.retire(&reason).await;

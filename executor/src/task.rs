@@ -38,6 +38,9 @@ pub struct Task {
     pub search_path: Vec<PathBuf>,
     /// Renders templates and opens encrypted files. Without it, a task that needs either fails.
     pub sources: Option<Arc<dyn Sources>>,
+    /// No task follows on this session, so it matters not what this one leaves.
+    #[doc(hidden)]
+    pub is_last: bool,
     pub(crate) script: Option<Arc<str>>,
 }
 
@@ -74,6 +77,7 @@ impl Task {
             args,
             background: None,
             script: None,
+            is_last: false,
             environment: self.environment.clone(),
             run_as: self.run_as.clone(),
             search_path: self.search_path.clone(),

@@ -50,8 +50,24 @@ function Add-CSharpType {
         return
     }
     $ErrorActionPreference = 'Stop'
-    $isCore = $PSVersionTable.PSVersion.Major -ge 6
     $withDebugInfo = if ($AnsibleModule) { $AnsibleModule.Verbosity -ge 3 } else { [bool]$IncludeDebugInfo }
+
+    # A winvoke worker keeps what its session has compiled, and names the utils to link with.
+    $store = [AppDomain]::CurrentDomain.GetData('Winvoke.AssemblyStore')
+    $inWorker = $store -and $store -isnot [hashtable]
+    if ($inWorker) {
+        $assemblyName = $store.NameFor("$IgnoreWarnings $withDebugInfo $CompileSymbols", $References)
+        $assembly = $store.Recall($assemblyName, $References)
+        if ($assembly -and $PassThru) { return $assembly }
+        if ($assembly) { return }
+        $linkedImages = $store.LinkedImages
+    }
+    else {
+        $assemblyName = "winvoke_$([guid]::NewGuid().ToString('N'))"
+        $linkedImages = @()
+    }
+
+    $isCore = $PSVersionTable.PSVersion.Major -ge 6
     $symbols = [string[]]@(
         $CompileSymbols
         if ($isCore) { 'CORECLR' }
@@ -175,48 +191,28 @@ function Add-CSharpType {
         }
     }
 
-    # A winvoke worker keeps what its session has compiled, and names the utils to link with.
-    $cache = [AppDomain]::CurrentDomain.GetData('Winvoke.AssemblyCache')
-    $id = [guid]::NewGuid().ToByteArray()
-    if ($cache -and $cache.Salt) {
-        $key = @($cache.Salt; "$IgnoreWarnings $withDebugInfo $symbols"; $References) -join "`0"
-        $id = [Security.Cryptography.SHA256]::Create().ComputeHash([Text.Encoding]::UTF8.GetBytes($key))
+    $allowUnsafe = [bool](Find-Directive 'AllowUnsafe\b')
+    $ignoredWarnings = @(foreach ($match in Find-Directive 'NoWarn[ \t]+-Name[ \t]+(?:CS)?(?<number>\d+)') {
+            $match.Groups['number'].Value.PadLeft(4, '0')
+        })
+    $built = if ($isCore) { Invoke-CoreCompiler } else { Invoke-FrameworkCompiler }
+    if ($built.Errors.Count -gt 0) {
+        throw [InvalidOperationException]::new("Failed to compile C# code:`r`n$($built.Errors -join "`r`n")")
     }
-    $assemblyName = 'winvoke_' + [BitConverter]::ToString($id, 0, 16).Replace('-', '')
-    $compiled = if ($cache) { $cache.Compiled[$assemblyName] } else { $null }
-    if (-not $compiled) {
-        if ($cache -and $cache.Images[$assemblyName]) {
-            $compiled = @{ Image = $cache.Images[$assemblyName]; Pdb = $cache.Images["$assemblyName.pdb"]; Files = @() }
-        }
-        else {
-            $linkedImages = @()
-            if ($cache) { $linkedImages = $cache.LinkedImages }
-            $allowUnsafe = [bool](Find-Directive 'AllowUnsafe\b')
-            $ignoredWarnings = @(foreach ($match in Find-Directive 'NoWarn[ \t]+-Name[ \t]+(?:CS)?(?<number>\d+)') {
-                    $match.Groups['number'].Value.PadLeft(4, '0')
-                })
-
-            $compiled = if ($isCore) { Invoke-CoreCompiler } else { Invoke-FrameworkCompiler }
-            if ($compiled.Errors.Count -gt 0) {
-                throw [InvalidOperationException]::new("Failed to compile C# code:`r`n$($compiled.Errors -join "`r`n")")
-            }
-            $compiled.Files = @(Get-ExtraReference)
-        }
-        $compiled.Assembly = [Reflection.Assembly]::Load([byte[]]$compiled.Image, [byte[]]$compiled.Pdb)
-        if ($cache) { $cache.Compiled[$assemblyName] = $compiled }
-    }
-    if ($cache -and $cache.OnCompiled) { $cache.OnCompiled.Invoke($compiled, $References) }
+    $assembly = [Reflection.Assembly]::Load([byte[]]$built.Image, [byte[]]$built.Pdb)
 
     foreach ($match in Find-Directive 'TypeAccelerator[ \t]+-Name[ \t]+(?<name>\S+)[ \t]+-TypeName[ \t]+(?<type>\S+)') {
         $typeName = $match.Groups['type'].Value
-        $types = $compiled.Assembly.GetTypes().Where({ $_.Name -eq $typeName -or $_.FullName -eq $typeName })
+        $types = $assembly.GetTypes().Where({ $_.Name -eq $typeName -or $_.FullName -eq $typeName })
         if ($types.Count -eq 0) {
             throw "Failed to find compiled class '$typeName' for custom TypeAccelerator."
         }
         [psobject].Assembly.GetType('System.Management.Automation.TypeAccelerators')::Add($match.Groups['name'].Value, $types[0])
     }
+    if ($inWorker) { $store.Keep($assembly, $built.Image, $built.Pdb, [string[]]@(Get-ExtraReference), $References) }
+    elseif ($null -ne $store) { $store.Image = $built.Image }
     if ($PassThru) {
-        $compiled.Assembly
+        $assembly
     }
 }
 

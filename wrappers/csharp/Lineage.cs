@@ -23,13 +23,11 @@ namespace Winvoke.Worker
         }
 
         /// <summary>A child's first message.</summary>
-        public static string Bootstrap
+        /// <param name="warmUp">A script that it runs before it says hello. May be empty.</param>
+        public static string Bootstrap(string warmUp)
         {
-            get
-            {
-                string parts = string.Join("\0", Scripts) + "\0parent\0" + Convert.ToBase64String(Runner.Assemblies.WorkerImage);
-                return Convert.ToBase64String(Server.Utf8.GetBytes(parts)) + "\n";
-            }
+            string parts = string.Join("\0", Scripts.Concat(new[] { "parent", Convert.ToBase64String(Runner.Assemblies.WorkerImage), warmUp }));
+            return Convert.ToBase64String(Server.Utf8.GetBytes(parts)) + "\n";
         }
 
         /// <summary>The reply to a controller that is about to replace this worker.</summary>

@@ -1,5 +1,4 @@
 using System;
-using System.Collections;
 using System.Collections.Generic;
 using System.IO;
 using System.Text;
@@ -25,7 +24,7 @@ namespace Winvoke.Worker
         private readonly string languageMode;
         private Stream output;
 
-        public Server(Hashtable assemblyCache, string[] scripts, bool isChild, string origin, string version, string languageMode)
+        public Server(byte[] image, string[] scripts, bool isChild, string origin, string version, string languageMode)
         {
             this.version = version;
             this.languageMode = languageMode;
@@ -33,7 +32,7 @@ namespace Winvoke.Worker
             ledger = new Ledger(!isChild);
             Lineage.Origin = origin;
             Lineage.Scripts = scripts;
-            Lineage.Runner = runner = new ModuleRunner(new AssemblyStore(assemblyCache, scripts[1]), scripts[2], scripts[5]);
+            Lineage.Runner = runner = new ModuleRunner(new AssemblyStore(image, scripts[1]), scripts[2], scripts[5]);
             dispatcher = new Dispatcher(runner, sources);
         }
 

@@ -1,16 +1,10 @@
-# Gives the global scope what a module expects to find there.
-param (
-    [ScriptBlock] $Module,
-    [Collections.IDictionary] $Utils,
-    [hashtable] $Arguments,
-    [bool] $Standalone
-)
+# Gives the global scope what a module expects to find there. $_ has its Module, Utils, Arguments and Standalone.
 
 $ErrorActionPreference = 'Stop'
-$global:complex_args = $Arguments
-${function:global:<AnsibleModule>} = $Module
+$global:complex_args = $_.Arguments
+${function:global:<AnsibleModule>} = $_.Module
 
-if ($Standalone) {
+if ($_.Standalone) {
     ${function:global:Write-Host} = { [Console]::WriteLine("$args") }
     return
 }
@@ -19,7 +13,7 @@ $global:ErrorActionPreference = 'Stop'
 # Under Ansible, too, this text joins the module's output.
 ${function:global:Write-Host} = { param ([object] $msg) $msg }
 
-foreach ($util in $Utils.GetEnumerator()) {
+foreach ($util in $_.Utils.GetEnumerator()) {
     $imported = New-Module -Name $util.Key -ScriptBlock $util.Value
     Import-Module -ModuleInfo $imported -Scope Global -DisableNameChecking
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use winvoke_executor::{ErrorKind, Isolation, Library, Session, Task};
+use winvoke_executor::{ErrorKind, Library, Session, Task};
 use winvoke_inventory::TaskSources;
 use winvoke_playbook::{AdHoc, Options};
 use winvoke_template::{Scope, Templar, Value};
@@ -73,7 +73,8 @@ impl Run {
             return Ok(targets.list(self.output.json, console));
         }
         let variables = targets.variables(self.options(&targets, config));
-        let task = self.task(&targets, &variables, config, console)?;
+        let mut task = self.task(&targets, &variables, config, console)?;
+        task.is_last = true;
         let library = Arc::new(Library::new(config.search_paths(&self.library)));
         let subject = Subject {
             is_command: task.background.is_none()
@@ -110,10 +111,6 @@ impl Run {
         if let Err(failure) = check(&task, &library, reporter.console()) {
             return Ok(reporter.fail_all(targets.names(), &failure));
         }
-        // No task follows, so only -v has a use for the check of what this one leaves.
-        let is_last = library.action(&task.module).is_none()
-            && task.background.is_none()
-            && task.verbosity == 0;
         let call = Call {
             args: args::templates(&task.args)?,
             task,
@@ -123,11 +120,6 @@ impl Run {
         let mut hosts =
             targets.connectable_with(&variables, defaults()?, config, reporter.console())?;
         coverage.attach(&mut hosts);
-        for settings in hosts.iter_mut().flat_map(|host| &mut host.settings) {
-            if is_last {
-                settings.session.isolation = Isolation::Process;
-            }
-        }
         let outcome = fleet::run(hosts, &library, Arc::new(call), targets.forks, reporter);
         coverage.save(outcome, console)
     }

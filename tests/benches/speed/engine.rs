@@ -8,7 +8,14 @@ use std::time::Duration;
 use tempfile::NamedTempFile;
 use winvoke_tests::{Run, tools, winvoke};
 
-pub(crate) const PING: &str = "ansible.windows.win_ping";
+const PING_MODULE: &str = "ansible.windows.win_ping";
+pub(crate) const PING: &str = "ansible.windows.win_ping:";
+/// It changes an object of the whole process.
+pub(crate) const UNSAFE_SCRIPT: &str =
+    "ansible.windows.win_powershell: {script: '$PSStyle.OutputRendering = \"Ansi\"'}";
+/// It also has PowerShell compile C#, which no other process can do for it.
+pub(crate) const ADD_TYPE_SCRIPT: &str =
+    "ansible.windows.win_powershell: {script: 'Add-Type \"public class Mine { }\"'}";
 const DEADLINE: Duration = Duration::from_secs(1200);
 
 #[derive(Clone, Copy)]
@@ -41,7 +48,10 @@ impl Engine {
 
     pub(crate) fn ping(self, inventory: &Path) {
         let mut command = self.command("ansible", "run", inventory);
-        let finished = command.args(["all", "-m", PING]).run().expect_code(0);
+        let finished = command
+            .args(["all", "-m", PING_MODULE])
+            .run()
+            .expect_code(0);
         assert!(finished.stdout.contains("pong"), "{finished}");
     }
 
@@ -56,16 +66,16 @@ impl Engine {
     }
 }
 
-/// A playbook of so many `win_ping` tasks.
-pub(crate) struct Pings {
+/// A playbook that repeats one task.
+pub(crate) struct Repeated {
     file: NamedTempFile,
     count: usize,
 }
 
-impl Pings {
-    pub(crate) fn new(count: usize) -> Self {
+impl Repeated {
+    pub(crate) fn new(task: &str, count: usize) -> Self {
         let file = NamedTempFile::with_suffix(".yml").expect("a temporary file");
-        let tasks = format!("    - {PING}:\n").repeat(count);
+        let tasks = format!("    - {task}\n").repeat(count);
         let text = format!("- hosts: all\n  gather_facts: false\n  tasks:\n{tasks}");
         fs::write(&file, text).expect("writing the playbook");
         Self { file, count }

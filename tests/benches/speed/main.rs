@@ -12,7 +12,7 @@ use winvoke_tests::{TestHost, tools};
 
 use self::cost::Cost;
 use self::engine::Engine::{self, Ansible, Winvoke};
-use self::engine::Pings;
+use self::engine::{ADD_TYPE_SCRIPT, PING, Repeated, UNSAFE_SCRIPT};
 
 const COLD_RUNS: usize = 7;
 const DELAY_MILLISECONDS: u16 = 50;
@@ -22,8 +22,9 @@ const HOSTS: usize = 10;
 type Targets = Vec<(String, bool)>;
 type Measure = fn() -> Targets;
 
-const MEASURES: [(&str, Measure); 7] = [
+const MEASURES: [(&str, Measure); 8] = [
     ("task", one_more_over_winrm),
+    ("disposable", with_a_process_each),
     ("delay", with_delay),
     ("wine", fifty_steps),
     ("cold", cold_command),
@@ -47,16 +48,19 @@ fn compare(what: &str, theirs: Cost, ours: Cost, target: f64) -> (String, bool) 
 
 /// What each of `extra` more tasks adds to a play of one task. That leaves out the start, and
 /// keeps any work that is done between tasks.
-fn one_more(engine: Engine, host: &TestHost, extra: usize) -> Cost {
+fn one_more(engine: Engine, host: &TestHost, task: &str, extra: usize) -> Cost {
     let [one, all] = [1, 1 + extra].map(|count| {
-        let pings = Pings::new(count);
-        Cost::median((0..3).map(|_| Cost::of(host, || pings.run(engine, host.inventory(), 1))))
+        let play = Repeated::new(task, count);
+        Cost::median((0..3).map(|_| Cost::of(host, || play.run(engine, host.inventory(), 1))))
     });
     all.per_task(one, extra)
 }
 
 fn beside_ansible(host: &TestHost, what: &str, target: f64) -> (Cost, (String, bool)) {
-    let (theirs, ours) = (one_more(Ansible, host, 5), one_more(Winvoke, host, 200));
+    let (theirs, ours) = (
+        one_more(Ansible, host, PING, 5),
+        one_more(Winvoke, host, PING, 200),
+    );
     (ours, compare(what, theirs, ours, target))
 }
 
@@ -66,12 +70,25 @@ fn one_more_over_winrm() -> Targets {
     vec![target, ("in at most 2 requests and 8 KB".into(), is_light)]
 }
 
+fn with_a_process_each() -> Targets {
+    let host = TestHost::listener();
+    let both =
+        |task| [(Ansible, 5), (Winvoke, 60)].map(|(it, extra)| one_more(it, &host, task, extra));
+    let [theirs, ours] = both(UNSAFE_SCRIPT);
+    let target = compare("one more task in a process of its own", theirs, ours, 4.0);
+    println!("  with Add-Type");
+    let [theirs, ours] = both(ADD_TYPE_SCRIPT);
+    theirs.print(Ansible.name());
+    ours.print(Winvoke.name());
+    vec![target]
+}
+
 /// The task's own time counts too.
 fn with_delay() -> Targets {
     let host = TestHost::listener();
     host.set_delay(Duration::from_millis(DELAY_MILLISECONDS.into()));
-    one_more(Ansible, &host, 3).print(Ansible.name());
-    let ours = one_more(Winvoke, &host, 100);
+    one_more(Ansible, &host, PING, 3).print(Ansible.name());
+    let ours = one_more(Winvoke, &host, PING, 100);
     ours.print(Winvoke.name());
     let trips = ours.milliseconds / f64::from(DELAY_MILLISECONDS);
     let text = format!("one more task with delay: {trips:.2} round trips, for a target of 1.5");
@@ -116,7 +133,7 @@ fn ten_hosts() -> Targets {
     let inventory = tempfile::NamedTempFile::with_suffix(".json").expect("a temporary file");
     serde_json::to_writer(&inventory, &json!({"all": {"hosts": entries}})).expect("an inventory");
 
-    let pings = Pings::new(20);
+    let pings = Repeated::new(PING, 20);
     let play = |engine| Cost::of(&hosts[0], || pings.run(engine, inventory.path(), HOSTS));
     let ours = Cost::median([Winvoke; 3].map(play));
     vec![compare(

@@ -23,10 +23,10 @@ namespace Winvoke.Worker
         private readonly ScriptBlock resetScript;
         private readonly Runspace runspace;
         private readonly EngineIntrinsics engine;
-        private readonly EventHandler<CommandLookupEventArgs> watcher;
-        private readonly Dictionary<string, object> functions;
-        private readonly Dictionary<string, object> aliases;
-        private readonly int moduleCount;
+        private EventHandler<CommandLookupEventArgs> watcher;
+        private Dictionary<string, object> functions;
+        private Dictionary<string, object> aliases;
+        private int moduleCount;
         private bool watching;
 
         /// <summary>Set when a reset would not undo what was done.</summary>
@@ -39,6 +39,13 @@ namespace Winvoke.Worker
             runspace = RunspaceFactory.CreateRunspace(InitialSessionState.CreateDefault2());
             runspace.Open();
             engine = (EngineIntrinsics)runspace.SessionStateProxy.GetVariable("ExecutionContext");
+        }
+
+        /// <summary>Readies it for a reset, and for questions about its commands. A process that runs one task needs neither.</summary>
+        public void Remember()
+        {
+            if (watcher != null)
+                return;
             using (PowerShell shell = NewShell())
                 shell.AddCommand("Import-Module").AddArgument(new[] { "Microsoft.PowerShell.Management", "Microsoft.PowerShell.Utility" }).Invoke();
 
@@ -98,6 +105,7 @@ namespace Winvoke.Worker
             watching = false;
             CommandInvocationIntrinsics commands = engine.InvokeCommand;
             if (Spoiled
+                || watcher == null
                 || runspace.RunspaceStateInfo.State != RunspaceState.Opened
                 || commands.PostCommandLookupAction != watcher
                 || commands.PreCommandLookupAction != null

@@ -21,6 +21,7 @@ namespace Winvoke.Worker
         private ScriptBlockAst tree;
         private ParseError[] errors;
         private ScriptBlock script;
+        private string[] accelerators;
 
         /// <summary>A script's syntax tree, or null if it has errors.</summary>
         public ScriptBlockAst Parse()
@@ -28,6 +29,20 @@ namespace Winvoke.Worker
             Token[] tokens;
             tree = tree ?? Parser.ParseInput(Texts[0], Name, out tokens, out errors);
             return errors.Length == 0 ? tree : null;
+        }
+
+        /// <summary>For a worker that checks nothing: of a util that has its image, only the lines that name accelerators.</summary>
+        public string[] TextsForLoading()
+        {
+            if (Images.Count != 1 || !Name.EndsWith(".cs", StringComparison.Ordinal))
+                return Texts;
+            return accelerators = accelerators ?? AcceleratorLines(Texts);
+        }
+
+        internal static string[] AcceleratorLines(string[] texts)
+        {
+            Func<string, bool> mentions = text => text.IndexOf("TypeAccelerator", StringComparison.OrdinalIgnoreCase) >= 0;
+            return texts.Where(mentions).SelectMany(text => text.Split('\n')).Where(mentions).ToArray();
         }
 
         public Dictionary<string, object> ImagesToJson()

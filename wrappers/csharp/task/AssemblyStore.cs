@@ -1,9 +1,9 @@
 using System;
-using System.Collections;
 using System.Collections.Generic;
 using System.Linq;
 using System.Management.Automation;
 using System.Reflection;
+using System.Security.Cryptography;
 using System.Text.RegularExpressions;
 
 namespace Winvoke.Worker
@@ -16,142 +16,150 @@ namespace Winvoke.Worker
     }
 
     /// <summary>
-    /// Compiles C# once for a session, through Add-CSharpType. An assembly's name follows from its source and from
-    /// the worker's own assembly, so an image fits its links in every worker that descends from the same one.
+    /// Has C# compiled once for a session. Its public members are for Add-CSharpType. An assembly's name follows from its
+    /// source and from the worker's own assembly, so an image fits its links in every worker that descends from the same one.
     /// </summary>
-    internal sealed class AssemblyStore
+    public sealed class AssemblyStore
     {
-        private readonly Hashtable cache;
+        internal readonly byte[] WorkerImage;
+
         private readonly string addTypeUtil;
-        private readonly Hashtable worker;
-        private readonly Dictionary<Source, Hashtable> utils = new Dictionary<Source, Hashtable>();
+        private readonly Dictionary<string, Assembly> loaded = new Dictionary<string, Assembly>();
+        private readonly Dictionary<Assembly, byte[]> images = new Dictionary<Assembly, byte[]>();
+        private readonly Dictionary<Source, Assembly> utils = new Dictionary<Source, Assembly>();
         private PowerShell compiler;
+        // Either a util is being compiled, or a task is running.
+        private Source util;
+        private List<Source> scripts;
+        private Action<Source, Assembly> noteOwn;
 
-        public AssemblyStore(Hashtable cache, string addTypeUtil)
+        internal AssemblyStore(byte[] workerImage, string addTypeUtil)
         {
-            this.cache = cache;
             this.addTypeUtil = addTypeUtil;
-            worker = Find(assembly => assembly == typeof(AssemblyStore).Assembly);
+            Add(typeof(AssemblyStore).Assembly, WorkerImage = workerImage);
+            AppDomain.CurrentDomain.SetData("Winvoke.AssemblyStore", this);
             // The runtime does not search assemblies that were loaded from memory.
-            AppDomain.CurrentDomain.AssemblyResolve += (sender, wanted) =>
-            {
-                Hashtable found = Find(assembly => assembly.FullName == wanted.Name);
-                return found == null ? null : Field<Assembly>(found, "Assembly");
-            };
+            AppDomain.CurrentDomain.AssemblyResolve += (sender, wanted) => Find(wanted.Name.Split(',')[0]);
         }
 
-        public byte[] WorkerImage
+        /// <summary>What a util may use: its links, and Winvoke.Json in the worker's assembly.</summary>
+        public byte[][] LinkedImages
         {
-            get { return Field<byte[]>(worker, "Image"); }
+            get { return util == null ? new byte[0][] : new[] { WorkerImage }.Concat(util.Links.Select(link => images[utils[link]])).ToArray(); }
         }
 
-        /// <summary>Readies Add-CSharpType for a task. `noteOwn` is told of the C# that stands literally in one of its scripts.</summary>
-        public void Serve(Manifest manifest, Action<Source, Assembly> noteOwn)
+        /// <param name="variant">The compiler's options.</param>
+        public string NameFor(string variant, string[] texts)
         {
-            List<Source> scripts = manifest.Sources.Except(manifest.Assemblies).ToList();
-            Configure("", scripts, new object[0], (compiled, texts) =>
-            {
-                // C# that is built at run time may hold a task's secrets.
-                Source owner = scripts.Find(script => texts.All(script.Texts[0].Contains));
-                if (owner == null)
-                    return;
-                KeepImage(owner, compiled);
-                noteOwn(owner, Field<Assembly>(compiled, "Assembly"));
-            });
+            string key = string.Join("\0", new[] { typeof(AssemblyStore).Assembly.FullName, util == null ? "" : util.Hash, variant }.Concat(texts));
+            using (SHA256 sha = SHA256.Create())
+                return "winvoke_" + BitConverter.ToString(sha.ComputeHash(Server.Utf8.GetBytes(key)), 0, 16).Replace("-", "");
         }
 
-        public Assembly Load(Source util)
+        /// <summary>Null if it has yet to be compiled.</summary>
+        public Assembly Recall(string name, string[] texts)
         {
-            if (!utils.ContainsKey(util))
-                utils[util] = Adopt(util) ?? Compile(util);
-            return Field<Assembly>(utils[util], "Assembly");
+            Source owner = OwnerOf(texts);
+            Assembly assembly = Find(name);
+            if (assembly == null && owner != null && owner.Images.ContainsKey(name))
+                assembly = Adopt(owner, name, texts);
+            if (assembly != null && owner != null && util == null)
+                noteOwn(owner, assembly);
+            return assembly;
         }
 
-        // A short cut past Add-CSharpType, which needs a runspace of its own.
-        private Hashtable Adopt(Source util)
+        /// <param name="files">The libraries that it was compiled against, besides the usual ones.</param>
+        public void Keep(Assembly assembly, byte[] image, byte[] pdb, string[] files, string[] texts)
         {
-            if (util.Images.Count != 1)
-                return null;
-            KeyValuePair<string, byte[]> image = util.Images.Single();
-            Assembly assembly = Assembly.Load(image.Value);
-            Hashtable compiled = new Hashtable { { "Assembly", assembly }, { "Image", image.Value }, { "Pdb", null }, { "Files", new object[0] } };
-            Field<Hashtable>(cache, "Compiled")[image.Key] = compiled;
-            foreach (string text in util.Texts.Where(text => text.IndexOf("TypeAccelerator", StringComparison.OrdinalIgnoreCase) >= 0))
-            {
-                foreach (Match match in Regex.Matches(text, @"(?i)//[ \t]*TypeAccelerator[ \t]+-Name[ \t]+(\S+)[ \t]+-TypeName[ \t]+(\S+)"))
-                    AddAccelerator(match.Groups[1].Value, match.Groups[2].Value, assembly);
-            }
-            return compiled;
+            Add(assembly, image);
+            Source owner = OwnerOf(texts);
+            if (owner != null && util == null)
+                noteOwn(owner, assembly);
+            // A later task may find another version of a library that is not the system's.
+            if (owner == null || !files.All(LoadedAssemblies.IsSystemFile))
+                return;
+            owner.Images[assembly.GetName().Name] = image;
+            if (pdb != null)
+                owner.Images[assembly.GetName().Name + ".pdb"] = pdb;
         }
 
-        private static void AddAccelerator(string name, string typeName, Assembly assembly)
+        /// <summary>`noteOwn` is told of the C# that stands literally in one of the task's scripts.</summary>
+        internal void Serve(Manifest task, Action<Source, Assembly> noteOwn)
         {
-            Type type = assembly.GetTypes().FirstOrDefault(one => new[] { one.Name, one.FullName }.Contains(typeName, StringComparer.OrdinalIgnoreCase));
-            if (type == null)
-                throw new UtilCompileException("Failed to find compiled class '" + typeName + "' for custom TypeAccelerator.");
+            scripts = new List<Source>(task.Scripts) { task.Module };
+            this.noteOwn = noteOwn;
+        }
+
+        internal Assembly Load(Source wanted)
+        {
+            if (!utils.ContainsKey(wanted))
+                utils[wanted] = wanted.Images.Count == 1 ? Adopt(wanted, wanted.Images.Keys.Single(), wanted.Texts) : Compile(wanted);
+            return utils[wanted];
+        }
+
+        // C# that is built at run time has none. It may hold a task's secrets, so it stays in this process.
+        private Source OwnerOf(string[] texts)
+        {
+            return util ?? scripts.Find(script => texts.All(script.Texts[0].Contains));
+        }
+
+        private Assembly Adopt(Source owner, string name, string[] texts)
+        {
+            byte[] pdb;
+            owner.Images.TryGetValue(name + ".pdb", out pdb);
+            Assembly assembly = Assembly.Load(owner.Images[name], pdb);
+            Add(assembly, owner.Images[name]);
+            foreach (string line in Source.AcceleratorLines(texts))
+                AddAccelerator(line, assembly);
+            return assembly;
+        }
+
+        private static void AddAccelerator(string line, Assembly assembly)
+        {
+            Match directive = Regex.Match(line, @"//[ \t]*TypeAccelerator[ \t]+-Name[ \t]+(\S+)[ \t]+-TypeName[ \t]+(\S+)", RegexOptions.IgnoreCase);
+            Type type = assembly.GetTypes().FirstOrDefault(one => new[] { one.Name, one.FullName }.Contains(directive.Groups[2].Value, StringComparer.OrdinalIgnoreCase));
             // Its members are public, and the only way to manage accelerators.
-            typeof(PSObject).Assembly.GetType("System.Management.Automation.TypeAccelerators").GetMethod("Add").Invoke(null, new object[] { name, type });
+            if (type != null)
+                typeof(PSObject).Assembly.GetType("System.Management.Automation.TypeAccelerators").GetMethod("Add").Invoke(null, new object[] { directive.Groups[1].Value, type });
         }
 
-        private Hashtable Compile(Source util)
+        private Assembly Compile(Source wanted)
         {
             if (compiler == null)
             {
                 compiler = PowerShell.Create();
                 compiler.AddCommand("New-Module").AddParameter("ScriptBlock", ScriptBlock.Create(addTypeUtil)).Invoke();
             }
-            // The worker's assembly holds Winvoke.Json, which utils may use.
-            object[] links = new[] { worker }.Concat(util.Links.Select(link => utils[link])).Select(link => (object)Field<byte[]>(link, "Image")).ToArray();
-            Hashtable result = null;
-            Configure(util.Hash, new List<Source> { util }, links, (compiled, texts) => KeepImage(util, result = compiled));
+            util = wanted;
             try
             {
                 compiler.Commands.Clear();
-                compiler.AddCommand("Add-CSharpType").AddParameter("References", util.Texts).Invoke();
-                return result;
+                return (Assembly)compiler.AddCommand("Add-CSharpType").AddParameter("References", wanted.Texts).AddParameter("PassThru").Invoke()[0].BaseObject;
             }
             catch (RuntimeException error)
             {
-                throw new UtilCompileException("In the C# util " + util.Name + ": " + error.Message);
+                throw new UtilCompileException("In the C# util " + wanted.Name + ": " + error.Message);
             }
-        }
-
-        private void Configure(string salt, List<Source> sources, object[] links, Action<Hashtable, string[]> onCompiled)
-        {
-            Hashtable images = new Hashtable();
-            foreach (KeyValuePair<string, byte[]> image in sources.SelectMany(source => source.Images))
-                images[image.Key] = image.Value;
-            cache["Salt"] = typeof(AssemblyStore).Assembly.FullName + salt;
-            cache["Images"] = images;
-            cache["LinkedImages"] = links;
-            cache["OnCompiled"] = onCompiled;
-        }
-
-        private static void KeepImage(Source owner, Hashtable compiled)
-        {
-            // A later task may find another version of a library that is not the system's.
-            if (!Field<object[]>(compiled, "Files").All(file => LoadedAssemblies.IsSystemFile(Convert.ToString(file))))
-                return;
-            string name = Field<Assembly>(compiled, "Assembly").GetName().Name;
-            owner.Images[name] = Field<byte[]>(compiled, "Image");
-            if (compiled["Pdb"] != null)
-                owner.Images[name + ".pdb"] = Field<byte[]>(compiled, "Pdb");
-        }
-
-        private Hashtable Find(Predicate<Assembly> wanted)
-        {
-            foreach (object value in new ArrayList(Field<Hashtable>(cache, "Compiled").Values))
+            finally
             {
-                Hashtable compiled = (Hashtable)PSObject.AsPSObject(value).BaseObject;
-                if (wanted(Field<Assembly>(compiled, "Assembly")))
-                    return compiled;
+                util = null;
             }
-            return null;
         }
 
-        private static T Field<T>(Hashtable table, string name)
+        private void Add(Assembly assembly, byte[] image)
         {
-            return (T)PSObject.AsPSObject(table[name]).BaseObject;
+            lock (loaded)
+            {
+                loaded[assembly.GetName().Name] = assembly;
+                images[assembly] = image;
+            }
+        }
+
+        private Assembly Find(string name)
+        {
+            Assembly assembly;
+            lock (loaded)
+                return loaded.TryGetValue(name, out assembly) ? assembly : null;
         }
     }
 }

@@ -1,4 +1,5 @@
 using System;
+using System.Collections;
 using System.Collections.Generic;
 using System.Collections.Specialized;
 using System.IO;
@@ -16,7 +17,7 @@ namespace Winvoke.Worker
 
         public readonly AssemblyStore Assemblies;
 
-        private readonly string prepareScript;
+        private readonly ScriptBlock prepareScript;
         private readonly ScriptBlock resetScript;
         private Logon logon;
         private Isolation isolation;
@@ -28,7 +29,7 @@ namespace Winvoke.Worker
         public ModuleRunner(AssemblyStore assemblies, string prepareScript, string resetScript)
         {
             Assemblies = assemblies;
-            this.prepareScript = prepareScript;
+            this.prepareScript = ScriptBlock.Create(prepareScript);
             this.resetScript = ScriptBlock.Create(resetScript);
         }
 
@@ -38,7 +39,11 @@ namespace Winvoke.Worker
 
         public TaskRunspace Runspace
         {
-            get { return runspace; }
+            get
+            {
+                runspace.Remember();
+                return runspace;
+            }
         }
 
         /// <summary>The slower part of the clean-up, done after the reply has left.</summary>
@@ -54,6 +59,8 @@ namespace Winvoke.Worker
                     if (runspace != null)
                         runspace.Dispose();
                     runspace = new TaskRunspace(resetScript);
+                    if (IsUsed || !HostInfo.IsChild)
+                        runspace.Remember();
                 }
                 if (isolation == null)
                     isolation = new Isolation();
@@ -88,6 +95,8 @@ namespace Winvoke.Worker
 
             last = manifest;
             IsUsed = true;
+            if (!manifest.IsLast)
+                runspace.Remember();
             isolation.BeforeTask(manifest);
             TaskOutput output = running = new TaskOutput { Observer = manifest.Observer, ReportsSecrets = manifest.ReportsSecrets };
             try
@@ -167,7 +176,7 @@ namespace Winvoke.Worker
         {
             if (manifest.MinimumPowerShell != null)
             {
-                string actual = ((System.Collections.IDictionary)runspace.Variable("PSVersionTable"))["PSVersion"].ToString();
+                string actual = ((IDictionary)runspace.Variable("PSVersionTable"))["PSVersion"].ToString();
                 if (Version.Parse(actual.Split('-', '+')[0]) < Version.Parse(manifest.MinimumPowerShell))
                     return "This module cannot run as it requires a minimum PowerShell version of " + manifest.MinimumPowerShell + ", actual was \"" + actual + "\"";
             }
@@ -196,8 +205,9 @@ namespace Winvoke.Worker
 
             using (PowerShell shell = runspace.NewShell())
             {
-                shell.AddScript(prepareScript, true)
-                    .AddArgument(module).AddArgument(utils).AddArgument(manifest.Arguments).AddArgument(manifest.ArgumentsFileText != null)
+                // AddScript would compile the script again for each task.
+                Hashtable task = new Hashtable { { "Module", module }, { "Utils", utils }, { "Arguments", manifest.Arguments }, { "Standalone", manifest.ArgumentsFileText != null } };
+                shell.AddCommand(@"Microsoft.PowerShell.Core\ForEach-Object", true).AddParameter("Process", prepareScript).AddParameter("InputObject", task)
                     .Invoke(null, Attach(manifest.Observer, shell));
             }
         }

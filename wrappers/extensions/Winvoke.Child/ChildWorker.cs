@@ -51,13 +51,14 @@ namespace Winvoke.Child
         /// <param name="peerSid">Who besides ourselves may open the pipe, on Windows. May be null.</param>
         public static ChildWorker Start(Func<string[], Launched> launch, string peerSid, TimeSpan limit)
         {
-            ChildWorker child = Launch(launch, peerSid, limit);
+            ChildWorker child = Launch(launch, peerSid, limit, "");
             child.AwaitGreeting();
             return child;
         }
 
         /// <summary>As Start, but it becomes a worker in the background. Call AwaitGreeting before Run.</summary>
-        public static ChildWorker Launch(Func<string[], Launched> launch, string peerSid, TimeSpan limit)
+        /// <param name="warmUp">A script that it runs first.</param>
+        public static ChildWorker Launch(Func<string[], Launched> launch, string peerSid, TimeSpan limit, string warmUp)
         {
             ChildWorker child = new ChildWorker(peerSid);
             try
@@ -70,7 +71,7 @@ namespace Winvoke.Child
                 throw;
             }
             LeftProcesses.AddWorker(child.Id);
-            child.greeting = Task.Factory.StartNew(() => child.Greet(limit), TaskCreationOptions.LongRunning);
+            child.greeting = Task.Factory.StartNew(() => child.Greet(limit, warmUp), TaskCreationOptions.LongRunning);
             return child;
         }
 
@@ -92,7 +93,7 @@ namespace Winvoke.Child
         public Dictionary<string, object> Run(Manifest manifest)
         {
             // A write fails only when the child has gone, so it cannot have run the task.
-            if (!Send(new Frame(FrameKind.Request, ++number, manifest.ToBody(Describe)).Encode(false)))
+            if (!Send(new Frame(FrameKind.Request, ++number, manifest.ToBody(source => Describe(source, manifest.IsLast))).Encode(false)))
                 return Reply.Decline("it ended between tasks");
             for (Frame frame; frames.TryTake(out frame, SilenceLimit);)
             {
@@ -127,7 +128,7 @@ namespace Winvoke.Child
             LeftProcesses.RemoveWorker(Id);
         }
 
-        private void Greet(TimeSpan limit)
+        private void Greet(TimeSpan limit, string warmUp)
         {
             Stopwatch clock = Stopwatch.StartNew();
             Func<bool> keepWaiting = () => clock.Elapsed < limit && !process.HasExited;
@@ -135,7 +136,7 @@ namespace Winvoke.Child
             {
                 Threads.Start(ReadFrames);
                 // It is larger than a pipe's buffer, and a child that hangs never reads it.
-                Threads.Start(() => Send(Lineage.Bootstrap));
+                Threads.Start(() => Send(Lineage.Bootstrap(warmUp)));
                 for (Frame hello; !frames.IsAddingCompleted && keepWaiting();)
                 {
                     if (frames.TryTake(out hello, 100))
@@ -157,10 +158,10 @@ namespace Winvoke.Child
         private void WaitForExit()
         {
             for (Stopwatch clock = Stopwatch.StartNew(); !process.HasExited && clock.Elapsed < ExitLimit;)
-                Thread.Sleep(5);
+                Thread.Sleep(2);
         }
 
-        private object Describe(Source source)
+        private object Describe(Source source, bool isLast)
         {
             if (!known.Add(source))
                 return source.Hash;
@@ -170,7 +171,7 @@ namespace Winvoke.Child
                 { "hash", source.Hash },
                 { "name", source.Name },
                 { "built_in", source.BuiltIn },
-                { "texts", source.Texts.Cast<object>().ToList() },
+                { "texts", (isLast ? source.TextsForLoading() : source.Texts).Cast<object>().ToList() },
                 { "links", source.Links.ConvertAll<object>(link => link.Hash) },
                 { "images", source.ImagesToJson() },
             };

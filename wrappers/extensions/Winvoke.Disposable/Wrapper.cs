@@ -32,6 +32,7 @@ namespace Winvoke.Disposable
         public Dictionary<string, object> Run(Dictionary<string, object> options, Manifest inner)
         {
             inner.IsLast = true;
+            SpareProcess.HideSettings(inner);
             object refusal = null;
             for (int attempt = 0; attempt < StartAttempts; attempt++)
             {
@@ -113,20 +114,7 @@ namespace Winvoke.Disposable
 
         private static ChildWorker Launch()
         {
-            return ChildWorker.Launch(Start, null, StartLimit);
-        }
-
-        private static Launched Start(string[] arguments)
-        {
-#if WINDOWS
-            WindowsProcess process = new WindowsProcess();
-            int error = process.Create(arguments, 0);
-            if (error != 0)
-                throw new Win32Exception(error);
-            return process;
-#else
-            return new UnixProcess(UnixProcess.StartPiped(arguments));
-#endif
+            return ChildWorker.Launch(SpareProcess.Start, null, StartLimit, SpareProcess.WarmUp);
         }
     }
 }

@@ -135,7 +135,7 @@ function Invoke-OnMono {
 try {
     $units = @(Get-ShippedUnit)
     $problems = @(
-        Invoke-Mcs '-target:library', "-out:$work/System.Management.Automation.dll", "$framework/PowerShellStub.cs"
+        Invoke-Mcs '-target:library', "-out:$work/System.Management.Automation.dll", "$framework/PowerShellStub.cs", "$framework/SyntaxStub.cs"
         $targets | ForEach-Object { Get-Problem $units $_ }
         Get-ChildItem "$framework/samples/*.cs" | ForEach-Object { Get-BlindSpot $_ }
         Invoke-OnMono

@@ -88,7 +88,10 @@ async fn errors_become_plain_causes() {
     let refused = task("needs_become", json!({}), Some(&someone));
     fail(&mut session, refused, &words).await;
 
-    let args = json!({"cases": Value::from_iter(cases.iter().map(|case| case.0.clone()))});
+    let args = json!({
+        "source": include_str!("../../wrappers/extensions/Winvoke.Become/RunasCauses.cs"),
+        "cases": Value::from_iter(cases.iter().map(|case| case.0.clone())),
+    });
     let result = succeed(&mut session, task("causes", args, None)).await;
     session.close().await;
 
@@ -188,13 +191,18 @@ async fn the_child_is_kept_and_takes_its_leftovers_along(session: &mut Session) 
     );
 }
 
-async fn the_child_ends_before_a_profile_is_touched(session: &mut Session) {
-    let parent = succeed(session, task("where", json!({}), None)).await;
-    let child = succeed(session, task("needs_become", json!({}), None)).await;
-    let args = json!({"id": child["pid"]});
-    let seen = succeed(session, task("win_user_profile", args, None)).await;
-    assert_eq!(seen["alive"], false, "{seen}");
-    assert_eq!(seen["pid"], parent["pid"]);
+/// Wine loads no profiles, so a registry key stands in for the one that SYSTEM's worker would load.
+async fn the_child_ends_before_another_task_if_it_loaded_a_profile(session: &mut Session) {
+    let system = runas("SYSTEM", None, "logon_type=batch");
+    for loads in [false, true] {
+        let args = json!({"profile": loads.then_some("S-1-5-18")});
+        let child = succeed(session, task("where", args, Some(&system))).await;
+        let args = json!({"alive": [child["pid"]]});
+        let seen = succeed(session, task("where", args, None)).await;
+        assert_eq!(seen["alive"], json!([!loads]), "{seen}");
+        // The next one is new again.
+        session.close().await;
+    }
 }
 
 async fn a_child_obeys_only_who_knows_the_nonce(session: &mut Session) {
@@ -216,7 +224,7 @@ async fn runas_runs_as_far_as_wine_allows() {
     system_is_the_token_with_most_privileges(&mut session).await;
     the_child_runs_a_job_with_coverage(&mut session, &coverage).await;
     the_child_is_kept_and_takes_its_leftovers_along(&mut session).await;
-    the_child_ends_before_a_profile_is_touched(&mut session).await;
+    the_child_ends_before_another_task_if_it_loaded_a_profile(&mut session).await;
     a_child_obeys_only_who_knows_the_nonce(&mut session).await;
     session.close().await;
 }

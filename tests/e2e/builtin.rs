@@ -6,12 +6,13 @@ use std::fs;
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use winvoke_executor::{SearchPaths, Session};
+use winvoke_executor::{SearchPaths, Session, Task};
 use winvoke_tests::{Call, Placeholders, Run, TestHost, Tier, map_text, tools};
 
 use crate::differential::cases::Suite;
 use crate::differential::{differences, registered, without_trace};
 
+const PREPARE: &str = include_str!("../fixtures/builtin/prepare.ps1");
 const MODULES: [&str; 7] = [
     "slurp",
     "win_acl",
@@ -227,7 +228,15 @@ impl Folder {
         });
         let names = Placeholders::default().with("@TEMP@", &format!("{parent}{separator}{name}"));
         let call = names.fill(&serde_json::from_value(native).unwrap());
-        let result = session.run(&call.task()).await;
+        let task = match call.args.get("script").filter(|_| call.module == "prepare") {
+            // As part of the module's text, it can pass the check and save a process.
+            Some(script) => Task::with_script(
+                "prepare",
+                &PREPARE.replace("'@SCRIPT@'", script.as_str().unwrap()),
+            ),
+            None => call.task(),
+        };
+        let result = session.run(&task).await;
         let result = result.unwrap_or_else(|error| panic!("{}: {error}", call.module));
         without_trace(names.restore(&registered(&result)))
     }

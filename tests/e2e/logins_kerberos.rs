@@ -110,3 +110,33 @@ fn the_users_own_cache_is_bound_to_the_channel() {
     expect_words(&ping(&site, &hosts), &words);
     assert_eq!(site.count("accepted ntlm"), 0);
 }
+
+#[test]
+#[cfg_attr(not(feature = "kerberos"), ignore = "needs the kerberos feature")]
+fn a_change_in_the_domain_brings_a_new_ticket_for_every_host() {
+    let site = Site::start("--offer kerberos");
+    let common = site.variables(&json!({
+        "ansible_host": "localhost",
+        "ansible_user": PRINCIPAL,
+        "ansible_winrm_transport": "kerberos",
+    }));
+    let (inventory, playbook) = (site.file("hosts.json"), site.file("play.json"));
+    let hosts = json!({"all": {"vars": common, "hosts": {"dc": {}, "member": {}}}});
+    fs::write(&inventory, hosts.to_string()).unwrap();
+    let change = json!({"change": "{{ inventory_hostname == 'dc' }}"});
+    let tasks =
+        json!([{"win_ping": {}}, {"test.isolation.win_domain_group": change}, {"win_ping": {}}]);
+    let play = json!([{"hosts": "all", "gather_facts": false, "tasks": tasks}]);
+    fs::write(&playbook, play.to_string()).unwrap();
+
+    let mut command = winvoke(["play", "-v", "-i", &inventory, &playbook]);
+    command.env("ANSIBLE_COLLECTIONS_PATH", tools::fixture("isolation"));
+    let run = in_realm(&site, &mut command).run().expect_code(0);
+    let replaced = ["dc", "member"].map(|host| format!("<{host}> the worker was replaced"));
+    expect_words(&run, &[&replaced[0], &replaced[1]]);
+    let log = fs::read_to_string(site.file("kdc.log")).unwrap();
+    let issued = log
+        .lines()
+        .filter(|line| line.contains("AS_REQ") && line.contains("ISSUE"));
+    assert_eq!(issued.count(), 2, "{log}");
+}

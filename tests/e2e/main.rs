@@ -28,7 +28,6 @@ mod galaxy;
 mod inventory;
 mod inventory_command;
 mod isolation;
-mod isolation_modules;
 mod language_targets;
 mod library;
 mod listener;

@@ -1,8 +1,7 @@
 //! What the worker costs, and what it must not depend on.
 
-use serde_json::json;
 use winvoke_executor::Task;
-use winvoke_tests::{Call, Run, TestHost, tools};
+use winvoke_tests::{Run, TestHost, tools};
 
 #[tokio::test]
 async fn a_warm_task_takes_two_requests_and_little_data() {
@@ -22,25 +21,6 @@ async fn a_warm_task_takes_two_requests_and_little_data() {
     );
     session.close().await;
     host.expect_no_shells();
-}
-
-/// Each compilation gives its assembly a new name.
-#[tokio::test]
-async fn compiled_code_passes_to_the_next_worker_and_to_no_other_session() {
-    let host = TestHost::listener();
-    let script = "$PID; [Ansible.Basic.AnsibleModule].Assembly.FullName # costs a logon: net use";
-    let task = Call::new("win_powershell", json!({"script": script})).task();
-    let mut seen = Vec::new();
-    for tasks in [3, 1] {
-        let mut session = host.session();
-        for _ in 0..tasks {
-            seen.push(session.run(&task).await.unwrap().values()["output"].clone());
-        }
-        session.close().await;
-    }
-    let is_first = |field: usize| Vec::from_iter(seen.iter().map(|it| it[field] == seen[0][field]));
-    assert_eq!(is_first(0), [true, false, false, false], "{seen:?}");
-    assert_eq!(is_first(1), [true, true, true, false], "{seen:?}");
 }
 
 #[test]

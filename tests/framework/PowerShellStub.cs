@@ -188,8 +188,6 @@ namespace System.Management.Automation
         public void Set(string name, object value) { throw null; }
     }
 
-    public class DynamicClassImplementationAssemblyAttribute : Attribute { }
-
     public enum PSLanguageMode { FullLanguage }
 
     public class CommandInvocationIntrinsics
@@ -288,6 +286,7 @@ namespace System.Management.Automation.Language
         int StartLineNumber { get; }
         int StartOffset { get; }
         IScriptPosition StartScriptPosition { get; }
+        string Text { get; }
     }
 
     public interface IScriptPosition
@@ -297,13 +296,25 @@ namespace System.Management.Automation.Language
 
     public interface ITypeName
     {
+        string FullName { get; }
+        string Name { get; }
         Type GetReflectionAttributeType();
     }
 
-    public class AttributeAst : Ast
+    public sealed class TypeName
+    {
+        public TypeName(IScriptExtent extent, string name) { }
+        public Type GetReflectionType() { throw null; }
+    }
+
+    public abstract class AttributeBaseAst : Ast
     {
         public ITypeName TypeName { get; private set; }
     }
+
+    public class AttributeAst : AttributeBaseAst { }
+
+    public class TypeConstraintAst : AttributeBaseAst { }
 
     public class ParamBlockAst : Ast
     {
@@ -323,17 +334,29 @@ namespace System.Management.Automation.Language
 
     public class IfStatementAst : StatementAst { }
 
-    public abstract class ExpressionAst : Ast { }
+    public abstract class CommandElementAst : Ast { }
 
-    public class NamedBlockAst : Ast { }
+    public abstract class ExpressionAst : CommandElementAst { }
 
-    public class ParameterAst : Ast { }
+    public class NamedBlockAst : Ast
+    {
+        public ReadOnlyCollection<StatementAst> Statements { get; private set; }
+    }
+
+    public class ParameterAst : Ast
+    {
+        public ReadOnlyCollection<AttributeBaseAst> Attributes { get; private set; }
+        public VariableExpressionAst Name { get; private set; }
+    }
 
     public class PropertyMemberAst : Ast { }
 
     public class ScriptBlockAst : Ast
     {
+        public NamedBlockAst EndBlock { get; private set; }
         public ParamBlockAst ParamBlock { get; private set; }
+        public ScriptRequirements ScriptRequirements { get; private set; }
+        public ReadOnlyCollection<UsingStatementAst> UsingStatements { get; private set; }
         public ScriptBlock GetScriptBlock() { throw null; }
     }
 
@@ -349,17 +372,13 @@ namespace System.Management.Automation.Language
     public class NullString { }
 }
 
-namespace System.Management.Automation.Remoting
-{
-    public sealed class PSSessionOption { }
-}
-
 namespace System.Management.Automation.Runspaces
 {
     public abstract class Runspace : IDisposable
     {
         public static Runspace DefaultRunspace { get; set; }
         public virtual Debugger Debugger { get { throw null; } }
+        public abstract RunspaceAvailability RunspaceAvailability { get; }
         public abstract RunspaceStateInfo RunspaceStateInfo { get; }
         public SessionStateProxy SessionStateProxy { get; private set; }
         public abstract PSThreadOptions ThreadOptions { get; set; }
@@ -382,6 +401,8 @@ namespace System.Management.Automation.Runspaces
     {
         public RunspaceState State { get; private set; }
     }
+
+    public enum RunspaceAvailability { Busy = 3 }
 
     public enum RunspaceState { Opened = 2 }
 

@@ -33,12 +33,12 @@ namespace Winvoke.Worker
             return null;
         }
 
-        /// <summary>The flags of the job that this process is in, or null if the system does not say.</summary>
-        internal static uint? LimitsOfCurrent()
+        /// <summary>The flags of the job that this process is in, or zero if the system does not say.</summary>
+        internal static uint LimitsOfCurrent()
         {
             Limits limits;
             bool known = QueryInformationJobObject(IntPtr.Zero, JobObjectExtendedLimitInformation, out limits, Marshal.SizeOf(typeof(Limits)), IntPtr.Zero);
-            return known ? limits.Basic.Flags : (uint?)null;
+            return known ? limits.Basic.Flags : 0;
         }
 
         protected override bool ReleaseHandle()

@@ -27,10 +27,10 @@ namespace Winvoke.Worker
         public static ProcessGroup Enter()
         {
             bool inJob;
-            uint limits = KillingJob.LimitsOfCurrent() ?? KillingJob.BreakawayOk;
+            uint limits = KillingJob.LimitsOfCurrent();
             if (!IsProcessInJob(Self, IntPtr.Zero, out inJob) || !inJob || (limits & KillingJob.SilentBreakawayOk) != 0)
                 return null;
-            return new ProcessGroup { job = KillingJob.Around(Self, (limits & KillingJob.BreakawayOk) != 0) };
+            return new ProcessGroup { job = KillingJob.Around(Self, limits == 0 || (limits & KillingJob.BreakawayOk) != 0) };
         }
 
         public List<int> Members()

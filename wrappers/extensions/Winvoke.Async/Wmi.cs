@@ -3,6 +3,7 @@ using System;
 using System.Reflection;
 using System.Runtime.InteropServices;
 using System.Threading.Tasks;
+using Winvoke.Child;
 using Winvoke.Worker;
 
 namespace Winvoke.Async

@@ -105,9 +105,9 @@ namespace Winvoke.Check
             Collections.Generic.Stack Collections.Specialized.OrderedDictionary Linq.Enumerable::*
 
             Console::Error Console::In Console::InputEncoding Console::InputEncoding= Console::Out Console::OutputEncoding
-            Console::OutputEncoding= Console::Write Console::WriteLine
+            Console::OpenStandardError Console::OpenStandardInput Console::OpenStandardOutput Console::OutputEncoding= Console::Write Console::WriteLine
 
-            Environment::CurrentDirectory Environment::CurrentDirectory= Environment::ExpandEnvironmentVariables
+            Environment::CurrentDirectory Environment::CurrentDirectory= Environment::Exit Environment::ExpandEnvironmentVariables
             Environment::GetEnvironmentVariable Environment::GetEnvironmentVariables Environment::GetFolderPath
             Environment::Is64BitOperatingSystem Environment::Is64BitProcess Environment::MachineName Environment::NewLine
             Environment::OSVersion Environment::ProcessorCount Environment::SetEnvironmentVariable Environment::SystemDirectory
@@ -141,7 +141,8 @@ namespace Winvoke.Check
             Security.AccessControl.CommonAce Security.AccessControl.DirectorySecurity Security.AccessControl.FileSecurity
             Security.AccessControl.FileSystemAccessRule Security.AccessControl.FileSystemAuditRule Security.AccessControl.RawAcl
             Security.AccessControl.RawSecurityDescriptor Security.AccessControl.RegistryAccessRule Security.AccessControl.RegistryAuditRule
-            Security.AccessControl.NativeObjectSecurity Security.Principal.IdentityReference Security.Principal.NTAccount Security.Principal.SecurityIdentifier
+            Security.AccessControl.NativeObjectSecurity Security.AccessControl.RegistrySecurity
+            Security.Principal.IdentityReference Security.Principal.NTAccount Security.Principal.SecurityIdentifier
             Security.Principal.WindowsIdentity::GetCurrent Security.Principal.WindowsPrincipal
 
             Security.Cryptography.HashAlgorithm::Create Security.Cryptography.HMACSHA256 Security.Cryptography.MD5::Create

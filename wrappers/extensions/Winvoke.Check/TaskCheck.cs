@@ -95,13 +95,20 @@ namespace Winvoke.Check
         private static bool IsOwn(Finding finding, Manifest task, List<Report> reports, Verdict verdict)
         {
             if (finding.TypeNames != null)
-                return finding.TypeNames.Exists(name => verdict.CSharp.Exists(text => text.Types.Contains(name.Split('+')[0])));
+                return finding.TypeNames.Exists(type => verdict.CSharp.Exists(text => text.Types.Contains(type.Split('+')[0])));
             if (finding.IsComputed)
                 return false;
             if (finding.Kind == Finding.Import)
-                return task.Scripts.Exists(util => util.Name.Equals(finding.Name + ".psm1", StringComparison.OrdinalIgnoreCase));
-            return finding.Kind == Finding.Command && !finding.Name.Equals("Add-CSharpType", StringComparison.OrdinalIgnoreCase)
-                && reports.Exists(report => report.Functions.Contains(finding.Name) && !report.Findings.Contains(finding));
+                return HasUtil(task, finding.Name);
+            string[] parts = finding.Name.Split('\\');
+            string name = parts.Length == 2 && HasUtil(task, parts[0]) ? parts[1] : finding.Name;
+            return finding.Kind == Finding.Command && !name.Equals("Add-CSharpType", StringComparison.OrdinalIgnoreCase)
+                && reports.Exists(report => report.Functions.Contains(name) && !report.Findings.Contains(finding));
+        }
+
+        private static bool HasUtil(Manifest task, string name)
+        {
+            return task.Scripts.Exists(util => util.Name.Equals(name + ".psm1", StringComparison.OrdinalIgnoreCase));
         }
 
         private static bool IsProgram(Finding finding, Manifest task, Verdict verdict)

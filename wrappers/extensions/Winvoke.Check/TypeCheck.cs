@@ -12,11 +12,13 @@ namespace Winvoke.Check
         private const StringComparison AnyCase = StringComparison.OrdinalIgnoreCase;
 
         private readonly ScriptCheck script;
+        private readonly IScriptExtent extent;
         private readonly List<string> prefixes = new List<string> { "" };
 
         public TypeCheck(ScriptCheck script, ScriptBlockAst tree)
         {
             this.script = script;
+            extent = tree.Extent;
             prefixes.AddRange(tree.UsingStatements.Where(statement => statement.UsingStatementKind == UsingStatementKind.Namespace).Select(statement => statement.Name.Value + "."));
         }
 
@@ -118,21 +120,24 @@ namespace Winvoke.Check
             return type.StartsWith("System.", AnyCase) ? type.Substring("System.".Length) : type;
         }
 
-        private static bool IsSystemEnum(string name)
+        private bool IsSystemEnum(string name)
         {
             Type type = FindSystemType(name);
             return type != null && type.IsEnum;
         }
 
-        private static bool IsInert(string name)
+        private bool IsInert(string name)
         {
             Type type = FindSystemType(name);
             return type != null && (type.IsEnum || typeof(Exception).IsAssignableFrom(type));
         }
 
-        private static Type FindSystemType(string name)
+        private Type FindSystemType(string name)
         {
-            Type type = new TypeName(new ScriptExtent(new ScriptPosition("", 1, 1, ""), new ScriptPosition("", 1, 1, "")), name).GetReflectionType();
+            // The name may come from any string.
+            if (name == "" || !name.All(letter => char.IsLetterOrDigit(letter) || "._+".Contains(letter)))
+                return null;
+            Type type = new TypeName(extent, name).GetReflectionType();
             return type != null && !type.Assembly.IsDynamic && LoadedAssemblies.IsSystemFile(type.Assembly.Location) ? type : null;
         }
     }

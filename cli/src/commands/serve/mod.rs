@@ -36,7 +36,7 @@ pub(crate) struct Serve {
     /// A vault password as FILE or ID@FILE; may be repeated
     #[arg(long, alias = "vault-password-file", value_name = "SOURCE")]
     vault_id: Vec<String>,
-    /// Say on stderr when a worker is replaced
+    /// Say on stderr why a task needed a new process
     #[arg(short, long, action = ArgAction::Count)]
     verbose: u8,
 

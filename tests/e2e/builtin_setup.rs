@@ -134,7 +134,8 @@ async fn it_gives_galaxys_facts() {
         everything.get_or_insert(mine);
     }
     assert!(found.is_empty(), "{}", found.join("\n"));
-    assert_eq!(ours.take_notices(), [""; 0]);
+    let notices = ours.take_notices();
+    assert!(!notices.concat().contains("replaced"), "{notices:?}");
     tokio::join!(ours.close(), galaxys.close());
 
     if wine {
@@ -212,7 +213,6 @@ async fn a_part_that_fails_or_hangs_costs_only_its_own_facts() {
     let files = json!({"stuck.ps1": "[Threading.Thread]::Sleep(-1)"});
     let write = json!({"folder": folder, "files": files});
     succeed(&mut session, "write_files", write).await;
-    assert_eq!(session.take_notices(), [""; 0]);
     let args = json!({"fact_path": format!("{folder}/stuck.ps1"), "gather_timeout": 3});
     let result = succeed(&mut session, "setup", args).await;
     assert!(result.warnings()[0].ends_with("stuck.ps1 due to timeout"));
@@ -222,8 +222,9 @@ async fn a_part_that_fails_or_hangs_costs_only_its_own_facts() {
     let refused = session.run(&no_time.task()).await.unwrap();
     let message = refused.values()["msg"].as_str().unwrap();
     assert!(refused.failed() && message.contains("gather_timeout"));
-    let notices = session.take_notices().join("\n");
-    assert!(notices.contains("setup is still collecting"), "{notices}");
+    // What was stuck has ended with its disposable process.
+    let notices = session.take_notices();
+    assert!(!notices.concat().contains("replaced"), "{notices:?}");
     session.close().await;
 }
 

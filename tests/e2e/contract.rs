@@ -169,6 +169,7 @@ async fn whatever_a_module_prints_or_throws_becomes_a_result(session: &mut Sessi
 }
 
 async fn a_task_that_ends_its_worker_costs_only_itself(session: &mut Session) {
+    session.take_notices();
     assert_eq!(text(&run(session, "exit_process").await, "last"), "words");
 
     let crashed = run(session, "crash").await;

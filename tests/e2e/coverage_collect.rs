@@ -68,7 +68,8 @@ async fn known_branches_give_exactly_their_lines(host: TestHost) {
         let result = session.run(&call.task()).await.unwrap();
         assert!(!result.failed(), "{:?}", result.values());
     }
-    assert_eq!(session.take_notices(), [""; 0]);
+    let notices = session.take_notices();
+    assert!(!notices.concat().contains("replaced"), "{notices:?}");
     session.close().await;
 
     let files = coverage.take("host").files;

@@ -194,9 +194,9 @@ async fn the_child_is_kept_and_takes_its_leftovers_along(session: &mut Session) 
 /// Wine loads no profiles, so a registry key stands in for the one that SYSTEM's worker would load.
 async fn the_child_ends_before_another_task_if_it_loaded_a_profile(session: &mut Session) {
     let system = runas("SYSTEM", None, "logon_type=batch");
-    for loads in [false, true] {
-        succeed(session, task("where", json!({"no_profile": "S-1-5-18"}), None)).await;
-        let args = json!({"profile": loads.then_some("S-1-5-18")});
+    for (before, loads) in [("profile", false), ("no_profile", true)] {
+        succeed(session, task("where", json!({before: "S-1-5-18"}), None)).await;
+        let args = json!({"profile": "S-1-5-18"});
         let child = succeed(session, task("where", args, Some(&system))).await;
         let args = json!({"alive": [child["pid"]]});
         let seen = succeed(session, task("where", args, None)).await;

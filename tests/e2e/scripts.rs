@@ -163,6 +163,11 @@ async fn files_of_the_controller_run_however_they_were_saved() {
         assert_eq!(result[key], true, "{result}");
         assert_ne!(result["stdout"], "before\n");
     }
+    let notices = session.take_notices();
+    assert!(
+        matches!(&notices[..], [only] if only.contains("syntax error")),
+        "{notices:?}"
+    );
     // no_log sends raw through the worker, which must not change what a command does.
     for (command, rc, stdout) in [
         (

@@ -127,8 +127,13 @@ impl Rig {
         adjust(&mut task);
         let result = json!(self.session.run(&task).await.unwrap().values());
         let journal = fs::read_to_string(self.file("journal")).unwrap();
-        let wanted = "start\ncancel\n".repeat(rounds.as_array().unwrap().len());
-        assert_eq!(journal, wanted, "{result:#}");
+        let (rounds, ends) = (rounds.as_array().unwrap(), journal.split("start\n").skip(1));
+        assert_eq!(ends.clone().count(), rounds.len(), "{journal}{result:#}");
+        for (round, end) in rounds.iter().zip(ends) {
+            // A host that restarts by itself may be gone first.
+            let is_gone = end.is_empty() && round["restart"] == true;
+            assert!(end == "cancel\n" || is_gone, "{journal}{result:#}");
+        }
         result
     }
 

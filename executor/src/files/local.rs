@@ -135,7 +135,12 @@ fn replace(file: &File, content: &File) -> io::Result<()> {
 fn copy_range(mut from: &File, mut to: &File, start: u64, end: u64) -> io::Result<()> {
     from.seek(SeekFrom::Start(start))?;
     to.seek(SeekFrom::Start(start))?;
-    io::copy(&mut from.take(end - start), &mut to).map(drop)
+    match io::copy(&mut from.take(end - start), &mut to)? == end - start {
+        true => Ok(()),
+        false => Err(io::Error::other(
+            "a file became shorter while it was being read",
+        )),
+    }
 }
 
 #[cfg(test)]

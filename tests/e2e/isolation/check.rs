@@ -1,6 +1,7 @@
 //! What the check lets into a kept worker.
 
 use std::fs;
+use std::time::Duration;
 
 use serde_json::json;
 use winvoke_executor::SearchPaths;
@@ -8,7 +9,10 @@ use winvoke_tests::{Call, TestHost, tools};
 
 use super::Tasks;
 
-const EVERYDAY: [&str; 14] = [
+const EVERYDAY: [&str; 17] = [
+    "function script:Get-One { 1 }; Get-One; $block = { 2 }; $block.Invoke(); 'a,b' | % Split ','; Compare-Object 1 2",
+    "$item = New-Object psobject -Property @{ a = 1 }; $item.PSObject.TypeNames.Insert(0, 'A'); $item | Add-Member b 1; 'a'.PSTypeNames[0]",
+    "if ($false) { $setup = Join-Path $env:TEMP 'a.exe'; & $setup /S; & $env:ComSpec /c dir; (Get-Item HKLM:).GetValue('a') }",
     "# grant the ASP.NET user access, as by net use and Add-Type\n'[AppDomain]::CurrentDomain; BeginInvoke'",
     "Get-ChildItem $PSHOME -Filter *.json | Where-Object Length -gt 1 | Sort-Object Name | Select-Object -First 1 | % FullName",
     "param ([Parameter(Mandatory)][ValidateSet('a')][string]$Name = 'a'); $Ansible.Changed = $false; $Name.ToUpper()",
@@ -26,7 +30,12 @@ const EVERYDAY: [&str; 14] = [
 ];
 
 /// Each with the words that its reason must have. None of them is run.
-const NOT_UNDERSTOOD: [(&str, &str); 16] = [
+const NOT_UNDERSTOOD: [(&str, &str); 18] = [
+    ("& (Join-Path a.exe $name)", "computed command"),
+    (
+        "$env:http_proxy = 'a'; ([xml]'<a/>').Load($url)",
+        "web request",
+    ),
     ("enum Colour { Red }", "class or enum"),
     ("#Requires -Modules Vendor.Tools\n1", "import Vendor.Tools"),
     ("Import-Module Vendor.Tools", "import Vendor.Tools"),
@@ -166,4 +175,37 @@ async fn a_new_release_of_a_reviewed_module_stays_warm_unless_it_adds_a_finding(
         );
     }
     session.close().await;
+}
+
+/// A kept one would still lead to the old server after a change of the hosts file.
+#[tokio::test]
+async fn no_web_connection_is_kept_for_a_later_task() {
+    let (host, server) = (
+        TestHost::listener(),
+        tiny_http::Server::http("127.0.0.1:0").unwrap(),
+    );
+    let url = format!("http://{}/", server.server_addr());
+    let answering = std::thread::spawn(move || {
+        [(); 2].map(|()| {
+            let request = server
+                .recv_timeout(Duration::from_secs(120))
+                .unwrap()
+                .unwrap();
+            let client = *request.remote_addr().unwrap();
+            request
+                .respond(tiny_http::Response::from_string("a"))
+                .unwrap();
+            client
+        })
+    });
+    let mut tasks = Tasks::new(&host);
+    for _ in 0..2 {
+        let script = format!("(New-Object Net.WebClient).DownloadString('{url}')");
+        let result = tasks.ok("win_powershell", json!({"script": script})).await;
+        assert_eq!(result["output"], json!(["a"]));
+    }
+    assert_eq!(tasks.0.take_notices(), [""; 0]);
+    tasks.0.close().await;
+    let [first, second] = answering.join().unwrap();
+    assert_ne!(first, second);
 }

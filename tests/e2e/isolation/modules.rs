@@ -22,7 +22,7 @@ const MUST_STAY_WARM: [&str; 14] = [
     "win_stat",
 ];
 /// As docs/isolation.md says.
-const WARM_OF_ALL: (usize, usize) = (66, 191);
+const WARM_OF_ALL: (usize, usize) = (68, 191);
 const EXCEPTIONS: &str = include_str!("../../../executor/src/isolation/reviewed.txt");
 
 /// With `--nocapture`, it lists each module's findings.

@@ -48,6 +48,9 @@ namespace Winvoke.Worker
         {
             if (!garbage.Collect(manifest.RunsUserCode || Memory.IsNearQuota()))
                 return "a task left a finaliser that hangs";
+            if (!Memory.IsNearQuota())
+                return null;
+            Memory.GiveBack();
             return Memory.IsNearQuota() ? "its memory was near WinRM's quota" : null;
         }
     }

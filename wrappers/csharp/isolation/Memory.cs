@@ -10,6 +10,16 @@ namespace Winvoke.Worker
         // WinRM allows a shell 1,024 MB, children included.
         private const long Limit = 500L * 1024 * 1024;
 
+        /// <summary>An ordinary collection keeps what the compiler has used.</summary>
+        public static void GiveBack()
+        {
+            // .NET has that mode from version 7.
+            GCCollectionMode mode;
+            if (!Enum.TryParse("Aggressive", out mode))
+                mode = GCCollectionMode.Forced;
+            GC.Collect(GC.MaxGeneration, mode, true, true);
+        }
+
         public static bool IsNearQuota()
         {
 #if WINDOWS

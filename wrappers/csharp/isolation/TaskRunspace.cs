@@ -17,7 +17,7 @@ namespace Winvoke.Worker
             "File", "FileHash", "Guid", "Information", "Item", "ItemProperty", "ItemPropertyValue", "Json", "Member",
             "ModuleMember", "Null", "Object", "Output", "Path", "Process", "Progress", "PSCallStack", "SecureString",
             "Service", "Sleep", "StrictMode", "String", "StringData", "TimeSpan", "Type", "Unique", "Variable",
-            "Verbose", "Warning", "Xml", "Command",
+            "Verbose", "Warning", "Xml",
         };
 
         private readonly ScriptBlock resetScript;

@@ -6,6 +6,7 @@ using System.IO;
 using System.Linq;
 using System.Management.Automation;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Threading;
 
 namespace Winvoke.Worker
@@ -54,14 +55,7 @@ namespace Winvoke.Worker
                 if (unfit != null)
                     return;
                 logon = logon ?? new Logon();
-                if (runspace == null || last != null && !runspace.TryReset(last.Scripts.ConvertAll(UtilName)))
-                {
-                    if (runspace != null)
-                        runspace.Dispose();
-                    runspace = new TaskRunspace(resetScript);
-                    if (IsUsed || !HostInfo.IsChild)
-                        runspace.Remember();
-                }
+                RenewRunspace();
                 if (isolation == null)
                     isolation = new Isolation();
                 if (last != null)
@@ -72,6 +66,19 @@ namespace Winvoke.Worker
             {
                 unfit = "it could not get ready for a task: " + error.Message;
             }
+        }
+
+        // A method of its own, or the stack would keep the old runspace, and its open files, through the collection.
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        private void RenewRunspace()
+        {
+            if (runspace != null && (last == null || runspace.TryReset(last.Scripts.ConvertAll(UtilName))))
+                return;
+            if (runspace != null)
+                runspace.Dispose();
+            runspace = new TaskRunspace(resetScript);
+            if (IsUsed || !HostInfo.IsChild)
+                runspace.Remember();
         }
 
         /// <summary>Null, or why this process must take no further request.</summary>

@@ -19,6 +19,8 @@ namespace Winvoke.Become
         private readonly RunasProfiles profiles = new RunasProfiles();
         private Manifest unsettled;
         private string lastIdentity;
+        // Why a child was replaced, until a reply says so.
+        private object untold;
 
         public Dictionary<string, object> Run(Dictionary<string, object> options, Manifest inner)
         {
@@ -40,14 +42,16 @@ namespace Winvoke.Become
                 children.Add(child);
                 Dictionary<string, object> reply = child.Worker.Run(inner);
                 unsettled = inner;
-                if (reply.TryGetValue("replace", out reason) && reason != null)
+                reason = DropIfUnfit(child, reply);
+                if (reply.ContainsKey("declined"))
+                    continue;
+                if (untold != null)
                 {
-                    Drop(child);
-                    reply["notice"] = "the become worker was replaced because " + reason;
+                    object own;
+                    reply["notice"] = (reply.TryGetValue("notice", out own) ? own + "; " : "") + "the become worker was replaced because " + untold;
                 }
-                reply.Remove("replace");
-                if (!reply.ContainsKey("declined"))
-                    return reply;
+                untold = null;
+                return reply;
             }
             throw new WrapperException(StartAttempts + " become workers in a row could not take the task. The last said: " + reason);
         }
@@ -60,10 +64,25 @@ namespace Winvoke.Become
                 Kept last = children[children.Count - 1];
                 Manifest empty = unsettled.Emptied();
                 unsettled = null;
-                if (profiles.AreHeld || last.Worker.Run(empty).ContainsKey("replace"))
+                if (profiles.AreHeld)
                     Drop(last);
+                else
+                    DropIfUnfit(last, last.Worker.Run(empty));
             }
             profiles.WaitUntilUnloaded();
+        }
+
+        /// <summary>Null, or why the child is no longer fit.</summary>
+        private object DropIfUnfit(Kept child, Dictionary<string, object> reply)
+        {
+            object reason;
+            if (reply.TryGetValue("replace", out reason) && reason != null)
+            {
+                Drop(child);
+                untold = reason;
+            }
+            reply.Remove("replace");
+            return reason;
         }
 
         private Kept Take(string identity)

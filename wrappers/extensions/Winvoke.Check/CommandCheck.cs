@@ -17,7 +17,7 @@ namespace Winvoke.Check
         public CommandCheck(ScriptCheck script, List<Ast> nodes)
         {
             this.script = script;
-            functions = nodes.OfType<FunctionDefinitionAst>().ToLookup(function => function.Name, StringComparer.OrdinalIgnoreCase);
+            functions = nodes.OfType<FunctionDefinitionAst>().ToLookup(function => ScriptCheck.NameOf(function), StringComparer.OrdinalIgnoreCase);
         }
 
         public void Visit(CommandAst command)
@@ -25,12 +25,21 @@ namespace Winvoke.Check
             Ast target = command.CommandElements[0];
             foreach (Ast value in script.Values.Possible(target).Where(value => !script.Values.IsBlock(value)))
             {
-                ExpandableStringExpressionAst path = value as ExpandableStringExpressionAst;
                 if (Values.Text(value) != null)
                     VisitCall(command, Resolve(Values.Text(value)));
-                else if (path == null || !Programs.HasExtension(path.Value))
+                else if (!IsProgram(value))
                     script.AddComputed(target, Finding.Command);
             }
+        }
+
+        // Whether a computed name ends in a program's extension.
+        private static bool IsProgram(Ast name)
+        {
+            CommandAst join = name as CommandAst;
+            if (join != null && "Join-Path".Equals(join.GetCommandName(), AnyCase))
+                name = new Arguments(join).Named("ChildPath") ?? (join.CommandElements.Count == 3 ? join.CommandElements[2] : name);
+            ExpandableStringExpressionAst path = name as ExpandableStringExpressionAst;
+            return Programs.HasExtension(path != null ? path.Value : Values.Text(name) ?? "") || name.Extent.Text.Equals("$env:ComSpec", AnyCase);
         }
 
         private void VisitCall(CommandAst command, string name)
@@ -54,8 +63,15 @@ namespace Winvoke.Check
                 case "foreach-object":
                     if (arguments.Has("Parallel"))
                         return false;
-                    arguments.Except("InputObject", "ArgumentList", "ErrorAction").ForEach(script.VisitAction);
+                    List<Ast> actions = arguments.Except("InputObject", "ArgumentList", "ErrorAction");
+                    // What follows a member's name are its arguments.
+                    if (actions.Count > 1 && Values.Text(actions[0]) != null && actions[0] == arguments.Subject("MemberName"))
+                        actions.RemoveRange(1, actions.Count - 1);
+                    actions.ForEach(script.VisitAction);
                     return true;
+                case "compare-object":
+                    // It would add a member to its input.
+                    return !arguments.Has("PassThru");
                 case "new-object":
                     return Apply(arguments.Named("ComObject"), server => VisitNames(server, "COM object", other => false))
                         || Apply(arguments.Subject("TypeName"), script.Types.VisitValue);

@@ -38,7 +38,7 @@ namespace Winvoke.Check
             Stop-Process Stop-Service Suspend-Service Test-Connection Test-Path Wait-Process Write-EventLog
             Clear-EventLog New-EventLog Remove-EventLog Remove-PSDrive
 
-            Clear-Variable Compare-Object ConvertFrom-Csv ConvertFrom-Json ConvertFrom-StringData ConvertTo-Csv ConvertTo-Html
+            Clear-Variable ConvertFrom-Csv ConvertFrom-Json ConvertFrom-StringData ConvertTo-Csv ConvertTo-Html
             ConvertTo-Json ConvertTo-Xml Export-Clixml Export-Csv Format-Hex Format-List Format-Table Format-Wide Get-Culture Get-Date
             Get-FileHash Get-Member Get-Random Get-UICulture Get-Unique Get-Variable Group-Object Import-Clixml Import-Csv Join-String
             Measure-Command Measure-Object New-Guid New-TemporaryFile New-TimeSpan New-Variable Out-File Out-String Remove-Variable
@@ -76,6 +76,9 @@ namespace Winvoke.Check
         /// <summary>One object serves every runspace of a process.</summary>
         public static readonly HashSet<string> SharedVariables = Words("PSSessionOption PSStyle");
 
+        /// <summary>Their values outlive a task, unless it has made their object.</summary>
+        public static readonly HashSet<string> SharedProperties = Words("PSTypeNames ServicePoint TypeNames");
+
         public static readonly HashSet<string> EngineVariables = Words("ExecutionContext Host PSCmdlet");
 
         /// <summary>
@@ -108,7 +111,7 @@ namespace Winvoke.Check
             Console::OpenStandardError Console::OpenStandardInput Console::OpenStandardOutput Console::OutputEncoding= Console::Write Console::WriteLine
 
             Environment::CurrentDirectory Environment::CurrentDirectory= Environment::Exit Environment::ExpandEnvironmentVariables
-            Environment::GetEnvironmentVariable Environment::GetEnvironmentVariables Environment::GetFolderPath
+            Environment::GetEnvironmentVariable Environment::GetEnvironmentVariables Environment::GetFolderPath Environment::GetLogicalDrives
             Environment::Is64BitOperatingSystem Environment::Is64BitProcess Environment::MachineName Environment::NewLine
             Environment::OSVersion Environment::ProcessorCount Environment::SetEnvironmentVariable Environment::SystemDirectory
             Environment::TickCount Environment::UserDomainName Environment::UserInteractive Environment::UserName Environment::Version
@@ -128,7 +131,7 @@ namespace Winvoke.Check
             Xml.XmlAttribute Xml.XmlConvert::* Xml.XmlDocument Xml.XmlElement Xml.XmlNamespaceManager Xml.XmlNode Xml.XmlWriter::Create Xml.XmlWriterSettings
 
             Diagnostics.FileVersionInfo::* Diagnostics.Process::GetCurrentProcess Diagnostics.Process::GetProcessById
-            Diagnostics.Process::GetProcessesByName Diagnostics.Process::Start Diagnostics.ProcessStartInfo Diagnostics.Stopwatch::*
+            Diagnostics.Process::GetProcesses Diagnostics.Process::GetProcessesByName Diagnostics.Process::Start Diagnostics.ProcessStartInfo Diagnostics.Stopwatch::*
             Diagnostics.EventLog::LogNameFromSourceName Diagnostics.EventLog::SourceExists
             Threading.Thread::Sleep Runtime.InteropServices.Marshal::GetLastWin32Error ciminstance wmi wmiclass
 
@@ -180,7 +183,7 @@ namespace Winvoke.Check
             AddDays AddHours AddMilliseconds AddMinutes AddMonths AddSeconds AddTicks AddYears GetUtcOffset Subtract ToFileTime ToFileTimeUtc
             ToLocalTime ToLongDateString ToLongTimeString ToShortDateString ToShortTimeString ToUniversalTime ToUnixTimeMilliseconds ToUnixTimeSeconds
 
-            Close Create CreateSubdirectory Delete Dispose EnumerateDirectories EnumerateFiles EnumerateFileSystemInfos Flush GetDirectories
+            AppendText Close Create CreateText CreateSubdirectory Delete Dispose EnumerateDirectories EnumerateFiles EnumerateFileSystemInfos Flush GetDirectories
             GetFiles GetFileSystemInfos MoveTo Open OpenRead OpenText OpenWrite Read ReadByte ReadBytes ReadLine ReadToEnd Refresh Seek SetLength
             Write WriteByte WriteLine
 
@@ -207,7 +210,7 @@ namespace Winvoke.Check
             Debug Deprecate ExitJson FailJson Info LogEvent Warn");
 
         /// <summary>Names that `ForEach-Object Name` may give, besides methods.</summary>
-        public static readonly HashSet<string> Properties = Words("BaseName Count DisplayName FullName Id Key Keys Length Line Message Name Path Value Values");
+        public static readonly HashSet<string> Properties = Words("BaseName Count DisplayName FullName Id Key Keys Length Line Message Name Path ProcessName Status Value Values");
 
         private static HashSet<string> Words(string text)
         {

@@ -49,7 +49,13 @@ namespace Winvoke.Check
 
         public static IEnumerable<string> TopFunctions(ScriptBlockAst script)
         {
-            return script.EndBlock == null ? new string[0] : script.EndBlock.Statements.OfType<FunctionDefinitionAst>().Select(function => function.Name);
+            return script.EndBlock == null ? new string[0] : script.EndBlock.Statements.OfType<FunctionDefinitionAst>().Select(function => NameOf(function));
+        }
+
+        /// <summary>Without its scope.</summary>
+        public static string NameOf(FunctionDefinitionAst function)
+        {
+            return function.Name.Substring(function.Name.IndexOf(':') + 1);
         }
 
         public Finding Add(Ast place, string kind, string name)
@@ -125,14 +131,39 @@ namespace Winvoke.Check
                 AddComputed(member.Member, "method");
             else if (call != null && name.Equals("ForEach", AnyCase) && call.Arguments != null)
                 VisitAction(call.Arguments[0]);
-            else if (call != null)
+            else if (call != null && !IsHarmlessForm(call, name))
                 VisitMethod(call, name);
+            else if (call == null && name != null && Harmless.SharedProperties.Contains(name) && !IsOnlyRead(member) && !Values.IsNew(Owner(member)))
+                Add(member, "property", name);
+        }
+
+        // Reflection has methods of these names too.
+        private bool IsHarmlessForm(InvokeMemberExpressionAst call, string name)
+        {
+            return name.Equals("Invoke", AnyCase) && Values.IsBlock(call.Expression)
+                || name.Equals("GetValue", AnyCase) && call.Arguments != null && Values.Text(call.Arguments[0]) != null;
+        }
+
+        private static bool IsOnlyRead(MemberExpressionAst member)
+        {
+            return member.Parent is BinaryExpressionAst || member.Parent is IndexExpressionAst && !Values.IsTarget(member.Parent);
+        }
+
+        private static Ast Owner(MemberExpressionAst member)
+        {
+            MemberExpressionAst inner = member.Expression as MemberExpressionAst;
+            return inner != null && "PSObject".Equals(Values.Text(inner.Member), AnyCase) ? inner.Expression : member.Expression;
         }
 
         private void VisitMethod(Ast place, string name)
         {
             if (!Harmless.Methods.Contains(name) && !name.StartsWith("get_", AnyCase) && !name.StartsWith("set_", AnyCase))
                 Add(place, "method", name);
+#if CORECLR
+            // An XML document loads a URL too, and the first request fixes the proxy for the process.
+            if (name.Equals("Load", AnyCase))
+                Report.Traits |= Traits.MakesWebRequests;
+#endif
         }
 
         private void VisitVariable(VariableExpressionAst variable)

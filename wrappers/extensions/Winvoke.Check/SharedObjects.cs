@@ -4,6 +4,7 @@ using System.Diagnostics;
 using System.Globalization;
 using System.Linq;
 using System.Management.Automation;
+using System.Net;
 using System.Reflection;
 using Winvoke.Worker;
 
@@ -14,7 +15,8 @@ namespace Winvoke.Check
     {
         private const int Depth = 3;
 
-        private readonly object[] variables = new[] { "PSVersionTable", "PSSessionOption", "PSStyle" }.Select(Server.Variable).ToArray();
+        private readonly object[] variables = new[] { "PSVersionTable", "PSSessionOption", "PSStyle" }.Select(Server.Variable)
+            .Concat(new object[] { CredentialCache.DefaultCredentials }).ToArray();
         private readonly string original;
 
         public SharedObjects()

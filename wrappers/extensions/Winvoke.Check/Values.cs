@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Linq;
 using System.Management.Automation.Language;
+using System.Text.RegularExpressions;
 
 namespace Winvoke.Check
 {
@@ -64,10 +65,24 @@ namespace Winvoke.Check
                 Ast operand = value is ConvertExpressionAst ? Bare(((ConvertExpressionAst)value).Child) : value;
                 InvokeMemberExpressionAst call = value as InvokeMemberExpressionAst;
                 CommandAst command = (value is PipelineAst ? ((PipelineAst)value).PipelineElements.Last() : value) as CommandAst;
+                if (WrapsAnother(call, command))
+                    return false;
                 return operand is HashtableAst
                     || call != null && call.Static && "new".Equals(Text(call.Member), StringComparison.OrdinalIgnoreCase)
                     || command != null && Harmless.Makers.Contains(command.GetCommandName() ?? "");
             });
+        }
+
+        // A new PSObject shares its members with the object that it is given.
+        private static bool WrapsAnother(InvokeMemberExpressionAst call, CommandAst command)
+        {
+            Predicate<Ast> isWrapper = node => Regex.IsMatch(node.Extent.Text, @"\bps(custom)?object\W*$", RegexOptions.IgnoreCase);
+            if (call != null)
+                return call.Arguments != null && isWrapper(call.Expression);
+            List<CommandElementAst> words = command == null ? new List<CommandElementAst>() : command.CommandElements.Skip(1).ToList();
+            Predicate<int> isProperties = index => words[index - 1] is CommandParameterAst && words[index - 1].Extent.Text.StartsWith("-P", StringComparison.OrdinalIgnoreCase);
+            return words.Exists(isWrapper) && Enumerable.Range(0, words.Count).Any(index =>
+                !(words[index] is CommandParameterAst) && !isWrapper(words[index]) && (index == 0 || !isProperties(index)));
         }
 
         /// <summary>The expressions that it, or each item of it, may come from. What is not understood stands for itself.</summary>

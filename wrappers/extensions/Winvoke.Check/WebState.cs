@@ -42,7 +42,9 @@ namespace Winvoke.Check
             variables = Variables(task);
             IWebProxy proxy = CreateDefaultProxy();
             ICredentials credentials = proxy.Credentials;
-            RemoteCertificateValidationCallback callback = ServicePointManager.ServerCertificateValidationCallback;
+            // It decides as .NET would. With any callback, WebRequest keeps no connection for a later task.
+            RemoteCertificateValidationCallback callback = (request, certificate, chain, errors) => errors == SslPolicyErrors.None;
+            ServicePointManager.ServerCertificateValidationCallback = callback;
             SecurityProtocolType protocols = ServicePointManager.SecurityProtocol;
             return restore = () =>
             {

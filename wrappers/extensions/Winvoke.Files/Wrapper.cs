@@ -94,8 +94,14 @@ namespace Winvoke.Files
             {
                 path = paths.Resolve((Dictionary<string, object>)piece["path"]);
                 destination = new Destination(path, (string)piece["draft"], remoteTemp);
-                Draft.Discard(destination);
-                InPlace.Undo(destination);
+                try
+                {
+                    Draft.Discard(destination);
+                }
+                finally
+                {
+                    InPlace.Undo(destination);
+                }
             }
             catch (Exception error)
             {

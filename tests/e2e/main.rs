@@ -44,6 +44,7 @@ mod psrp;
 mod reboot;
 mod scripts;
 mod shell;
+mod snapshots;
 mod ssh;
 mod ssh_worker;
 mod text_and_data;

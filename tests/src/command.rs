@@ -24,7 +24,8 @@ pub fn winvoke(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     command
 }
 
-fn winvoke_binary() -> PathBuf {
+/// The build of `winvoke` that tests run.
+pub fn winvoke_binary() -> PathBuf {
     // Cargo names it; a test binary that is started by hand sits in `deps`, just below it.
     env::var_os("CARGO_BIN_EXE_winvoke-under-test").map_or_else(
         || {
@@ -74,6 +75,11 @@ impl Running {
     /// Sends SIGINT, as Ctrl-C does.
     pub fn interrupt(&self) {
         kill_process(Pid::from_child(&self.child), Signal::INT).expect("sending SIGINT");
+    }
+
+    /// Sends SIGHUP, as a closing terminal does.
+    pub fn hang_up(&self) {
+        kill_process(Pid::from_child(&self.child), Signal::HUP).expect("sending SIGHUP");
     }
 
     /// Waits for the command to end, and also returns the most memory that it held, in MB.

@@ -15,10 +15,11 @@ mod remote;
 mod sshd;
 mod sudo;
 pub mod tools;
+mod transcript;
 
 pub use ansible::Ansible;
 pub use call::Call;
-pub use command::{Finished, Run, Running, winvoke};
+pub use command::{Finished, Run, Running, winvoke, winvoke_binary};
 pub use faults::{Figures, Journal};
 pub use host::{TestHost, Tier};
 pub use listener::Stats;
@@ -27,3 +28,4 @@ pub use reboot::{RebootingHost, Stage};
 pub use reference::Reference;
 pub use sshd::Sshd;
 pub use sudo::Sudo;
+pub use transcript::transcript;

@@ -1,9 +1,10 @@
 //! Where the fixtures are, and the tools that `scripts/setup` installs.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, thread};
 
 /// Most of the tests' processor time goes to .NET's compiler, which optimises code for a long
 /// life that these processes do not have. Numbers are hexadecimal.
@@ -82,6 +83,19 @@ pub fn isolated(program: impl AsRef<OsStr>) -> Command {
         .envs(dotnet_settings().iter().copied())
         .stdin(Stdio::null());
     command
+}
+
+/// Waits for a condition, for up to two minutes.
+#[track_caller]
+pub fn until(mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(
+            started.elapsed() < Duration::from_secs(120),
+            "it never happened"
+        );
+        thread::sleep(Duration::from_millis(20));
+    }
 }
 
 fn installed(path: &str) -> PathBuf {

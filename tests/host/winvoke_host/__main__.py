@@ -19,7 +19,7 @@ from .endpoint import add_options, open_endpoint
 from .http import Server
 from .listener import Connection, Resource
 from .machine import Machine, NativeMachine
-from .shells import Shells
+from .shells import MAX_SHELLS, Shells
 from .wine import WineMachine
 
 HOST_NAME = "testhost"
@@ -35,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--password", default=f"pw-{secrets.token_hex(12)}", help="default: random")
     parser.add_argument("--pwsh", type=Path, default=Path(sys.prefix, "powershell", "pwsh"))
     parser.add_argument("--wine", action="store_true", help="run Windows programs; needs root")
+    parser.add_argument("--max-shells", type=int, default=MAX_SHELLS, help="the user's quota")
     add_options(parser)
     arguments = parser.parse_args()
     if arguments.wine and not (os.geteuid() == 0 and (WINE / "setup.done").is_file()):
@@ -123,7 +124,7 @@ def main() -> None:
             if arguments.wine
             else NativeMachine(Path(root), arguments.pwsh.resolve())
         )
-        shells = Shells(machine)
+        shells = Shells(machine, arguments.max_shells)
         try:
             serve(arguments, account, machine, shells, cleanup)
         finally:

@@ -24,8 +24,9 @@ class Shell:
 
 
 class Shells:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, quota: int) -> None:
         self._machine = machine
+        self._quota = quota
         self._lock = threading.Lock()
         self._open: dict[str, Shell] = {}
         self._accepting = True
@@ -35,8 +36,8 @@ class Shells:
         with self._lock:
             if not self._accepting:
                 raise faults.aborted()
-            if len(self._open) >= MAX_SHELLS:
-                raise faults.too_many_shells(MAX_SHELLS)
+            if len(self._open) >= self._quota:
+                raise faults.too_many_shells(self._quota)
             self._open[shell_id] = Shell(self._machine.log_on(variables, directory))
         return shell_id
 

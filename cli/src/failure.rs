@@ -1,9 +1,8 @@
 //! Exit codes, and errors as the user sees them.
 
-use crate::excerpt;
+use winvoke_conventions::{Diagnostic, DiagnosticKind};
 
-/// How many variables are named at each end of a long chain.
-const CHAIN_END: usize = 6;
+use crate::excerpt;
 
 /// Ansible's exit codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,6 +59,46 @@ impl Failure {
         }
     }
 
+    pub(crate) fn interrupted(exit: Exit) -> Self {
+        Self::new(exit, "User interrupted execution")
+    }
+
+    pub(crate) fn limit_leaves_no_hosts() -> Self {
+        let cause =
+            "Specified inventory, host pattern and/or --limit leaves us with no hosts to target.";
+        Self::new(Exit::Error, cause).hint("See the hosts with --list-hosts and without --limit.")
+    }
+
+    /// Scripts look for the cause right after `[ERROR]:`, so the place gets a line of its own.
+    pub(crate) fn cause_first(error: &Diagnostic) -> Self {
+        match error
+            .position()
+            .filter(|place| !excerpt::is_outside_files(place))
+        {
+            Some(place) => Self::explaining(error, format!("{}\nOrigin: {place}", cause(error))),
+            None => error.clone().into(),
+        }
+    }
+
+    fn explaining(error: &Diagnostic, cause: String) -> Self {
+        let exit = match error.kind() {
+            DiagnosticKind::Setting => Exit::Options,
+            _ => Exit::Error,
+        };
+        let undefined = "Define the variable, or use `| default(...)`. If the braces are plain text, tag the value !unsafe.";
+        let variable = error.chain().last().map(String::as_str);
+        let shown = error.position().filter(|_| !error.hides_source());
+        Self {
+            excerpt: shown.and_then(|position| excerpt::render(position, variable)),
+            ..Self::new(exit, cause)
+                .hint_if_any(error.hint().or(error.is_undefined().then_some(undefined)))
+        }
+    }
+
+    pub(crate) fn exiting(self, exit: Exit) -> Self {
+        Self { exit, ..self }
+    }
+
     pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
         self.hint_if_any(Some(hint))
     }
@@ -72,61 +111,36 @@ impl Failure {
     }
 }
 
-impl From<winvoke_executor::Error> for Failure {
-    fn from(error: winvoke_executor::Error) -> Self {
-        let exit = if error.is_unreachable() {
-            Exit::HostUnreachable
-        } else {
-            Exit::HostFailed
-        };
-        Self::new(exit, error.to_string()).hint_if_any(error.hint())
-    }
-}
-
-/// As in Ansible, a template that cannot be rendered fails its host.
-impl From<winvoke_template::Error> for Failure {
-    fn from(error: winvoke_template::Error) -> Self {
-        let mut cause = match error.position() {
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Self {
+        let place = match error.position() {
             Some(position) if excerpt::is_outside_files(position) => {
                 format!("{}: ", position.origin())
             }
             Some(position) => format!("{position}: "),
             None => String::new(),
         };
-        // The message may quote a word of the template, which may be a password with braces in it.
-        if !error.is_undefined() && error.position().is_some_and(excerpt::is_encrypted) {
-            cause.push_str("this encrypted text is a template that cannot be rendered");
-        } else {
-            cause.push_str(error.cause());
-        }
-        let mut chain = error.chain().to_vec();
-        if chain.len() > 2 * CHAIN_END {
-            chain.splice(CHAIN_END..chain.len() - CHAIN_END, ["...".to_owned()]);
-        }
-        if !chain.is_empty() {
-            cause.push_str(&format!(" (through {})", chain.join(" -> ")));
-        }
-        let usual = if error.is_undefined() {
-            "Define the variable, or use `| default(...)`. If the braces are plain text, tag the value !unsafe."
-        } else {
-            "Correct the template. If the braces are plain text, tag the value !unsafe."
-        };
-        let variable = error.chain().last().map(String::as_str);
-        Self {
-            excerpt: error
-                .position()
-                .filter(|_| !error.hides_source())
-                .and_then(|position| excerpt::render(position, variable)),
-            ..Self::new(Exit::HostFailed, cause).hint(error.hint().unwrap_or(usual))
-        }
+        Self::explaining(&error, place + &cause(&error))
     }
 }
 
-impl From<winvoke_inventory::SettingsError> for Failure {
-    fn from(error: winvoke_inventory::SettingsError) -> Self {
-        match error.template_error() {
-            Some(error) => error.clone().into(),
-            None => Self::new(Exit::HostFailed, error.to_string()).hint_if_any(error.hint()),
-        }
+impl From<winvoke_executor::Error> for Failure {
+    fn from(error: winvoke_executor::Error) -> Self {
+        Diagnostic::from(error).into()
     }
+}
+
+impl From<winvoke_inventory::Error> for Failure {
+    fn from(error: winvoke_inventory::Error) -> Self {
+        Diagnostic::from(error).into()
+    }
+}
+
+fn cause(error: &Diagnostic) -> String {
+    // The message may quote a word of the template, which may be a password with braces in it.
+    let cause = match !error.is_undefined() && error.position().is_some_and(excerpt::is_encrypted) {
+        true => "this encrypted text is a template that cannot be rendered",
+        false => error.cause(),
+    };
+    cause.to_owned() + &error.through()
 }

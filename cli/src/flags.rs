@@ -1,14 +1,15 @@
-//! Flags that several commands share. Their names are Ansible's.
+//! Flags that several commands share. Their names are Ansible's, and `apply` puts each over its setting.
 
 use std::num::NonZeroUsize;
 
 use clap::{ArgAction, Args};
-
-use crate::config::Config;
-use crate::vault::VaultFlags;
+use winvoke_controller::Config;
+use winvoke_conventions::paths;
+use winvoke_executor::Library;
+use winvoke_inventory::BecomeKeywords;
 
 /// Which hosts to work on.
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "Hosts")]
 pub(crate) struct HostFlags {
     /// Hosts or groups, such as `all` or `web:!web3`
@@ -16,7 +17,7 @@ pub(crate) struct HostFlags {
     pub(crate) pattern: String,
     /// How many hosts to work on at once [default: 5]
     #[arg(short, long, value_name = "N")]
-    pub(crate) forks: Option<NonZeroUsize>,
+    forks: Option<NonZeroUsize>,
     /// List the matching hosts and do nothing else
     #[arg(long)]
     pub(crate) list_hosts: bool,
@@ -28,7 +29,7 @@ pub(crate) struct HostFlags {
 }
 
 /// Where hosts and variables come from.
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "Hosts")]
 pub(crate) struct InventoryFlags {
     /// An inventory file, script or folder, or a comma-separated list of hosts; may be repeated
@@ -41,34 +42,85 @@ pub(crate) struct InventoryFlags {
     #[arg(short, long, value_name = "VARS")]
     pub(crate) extra_vars: Vec<String>,
     #[command(flatten)]
-    pub(crate) vault: VaultFlags,
+    vault: VaultFlags,
+}
+
+impl HostFlags {
+    pub(crate) fn apply(&self, config: &mut Config) {
+        config.forks = self.forks.unwrap_or(config.forks);
+        self.inventory.apply(config);
+    }
+}
+
+impl InventoryFlags {
+    pub(crate) fn apply(&self, config: &mut Config) {
+        config.named_inventory.clone_from(&self.inventory);
+        let vault = &self.vault;
+        let files = vault
+            .vault_password_file
+            .iter()
+            .map(|file| format!("@{file}"));
+        config
+            .vault_identities
+            .extend(vault.vault_id.iter().cloned().chain(files));
+        config.ask_vault_pass |= vault.ask_vault_password;
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Vault")]
+pub(crate) struct VaultFlags {
+    /// Ask for the vault password
+    #[arg(short = 'J', long, alias = "ask-vault-pass")]
+    ask_vault_password: bool,
+    /// Read a vault password from this file, or from this program's output; may be repeated
+    #[arg(long, alias = "vault-pass-file", value_name = "FILE")]
+    vault_password_file: Vec<String>,
+    /// A vault password as ID@FILE or ID@prompt; may be repeated
+    #[arg(long, value_name = "ID@SOURCE")]
+    vault_id: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct TimeoutFlag {
+    /// Give up connecting after this long
+    #[arg(short = 'T', long, value_name = "SECONDS", help_heading = "Connection")]
+    timeout: Option<u32>,
+}
+
+impl TimeoutFlag {
+    pub(crate) fn apply(&self, config: &mut Config) {
+        if self.timeout.is_some() {
+            (config.timeout, config.ssh_timeout) = (self.timeout, None);
+        }
+    }
 }
 
 /// How to log on. A host's own variables override these.
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "Connection")]
 pub(crate) struct ConnectionFlags {
     /// The kind of connection: winrm, psrp, ssh or local
     #[arg(short, long, value_name = "KIND")]
-    pub(crate) connection: Option<String>,
+    connection: Option<String>,
     /// Log on as this user
     #[arg(short, long)]
-    pub(crate) user: Option<String>,
+    user: Option<String>,
     /// Ask for the password
     #[arg(short = 'k', long, conflicts_with = "connection_password_file")]
-    pub(crate) ask_pass: bool,
+    ask_pass: bool,
     /// Read the password from this file, from this program's output, or from stdin (-)
     #[arg(long, alias = "conn-pass-file", value_name = "FILE")]
-    pub(crate) connection_password_file: Option<String>,
+    connection_password_file: Option<String>,
     /// Log on with this key
     #[arg(long, alias = "key-file", value_name = "FILE")]
-    pub(crate) private_key: Option<String>,
+    private_key: Option<String>,
     /// Further arguments for ssh, such as '-J bastion'
     #[arg(long, allow_hyphen_values = true, value_name = "ARGS")]
-    pub(crate) ssh_common_args: Option<String>,
+    ssh_common_args: Option<String>,
     /// Arguments for ssh that follow those
     #[arg(long, allow_hyphen_values = true, value_name = "ARGS")]
-    pub(crate) ssh_extra_args: Option<String>,
+    ssh_extra_args: Option<String>,
     /// Neither scp nor sftp is ever run.
     #[arg(long = "scp-extra-args", hide = true, allow_hyphen_values = true)]
     _scp_extra_args: Option<String>,
@@ -76,8 +128,58 @@ pub(crate) struct ConnectionFlags {
     _sftp_extra_args: Option<String>,
 }
 
+impl ConnectionFlags {
+    pub(crate) fn apply(&self, config: &mut Config) {
+        config.transport = self.connection.clone().unwrap_or(config.transport.clone());
+        set(&mut config.remote_user, self.user.clone());
+        set(
+            &mut config.private_key_file,
+            self.private_key.as_deref().map(paths::expand),
+        );
+        set(&mut config.ssh_common_args, self.ssh_common_args.clone());
+        set(&mut config.ssh_extra_args, self.ssh_extra_args.clone());
+        let file = self.connection_password_file.as_deref();
+        config.ask_pass = file.is_none() && (self.ask_pass || config.ask_pass);
+        set(&mut config.password_file, file.map(paths::expand));
+    }
+}
+
+/// Whom to run as. A host's own variables override these.
+#[derive(Args)]
+#[command(next_help_heading = "Become")]
+pub(crate) struct BecomeFlags {
+    /// Run the module as another user
+    #[arg(short = 'b', long = "become")]
+    escalate: bool,
+    /// That user [default for sudo: root]
+    #[arg(long, value_name = "USER")]
+    become_user: Option<String>,
+    /// runas for Windows, or sudo for Linux [default: sudo]
+    #[arg(long, value_name = "METHOD")]
+    become_method: Option<String>,
+    /// Ask for the become password
+    #[arg(short = 'K', long, conflicts_with = "become_password_file")]
+    ask_become_pass: bool,
+    /// Read the become password from this file, from this program's output, or from stdin (-)
+    #[arg(long, alias = "become-pass-file", value_name = "FILE")]
+    become_password_file: Option<String>,
+}
+
+impl BecomeFlags {
+    pub(crate) fn apply(&self, config: &mut Config) {
+        let mut keywords = BecomeKeywords::default();
+        keywords.enabled = self.escalate.then_some(true);
+        keywords.method.clone_from(&self.become_method);
+        keywords.options.user.clone_from(&self.become_user);
+        config.override_become(&keywords);
+        let file = self.become_password_file.as_deref();
+        config.become_ask_pass = file.is_none() && (self.ask_become_pass || config.become_ask_pass);
+        set(&mut config.become_password_file, file.map(paths::expand));
+    }
+}
+
 /// Where modules are.
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "Modules")]
 pub(crate) struct LibraryFlags {
     /// Look for modules in these folders first; may be repeated
@@ -88,26 +190,34 @@ pub(crate) struct LibraryFlags {
     pub(crate) playbook_dir: Option<String>,
 }
 
-/// How to print results.
+impl LibraryFlags {
+    pub(crate) fn apply(&self, config: &mut Config) {
+        config.set_module_path(&self.module_path);
+        set(
+            &mut config.playbook_dir,
+            self.playbook_dir.as_deref().map(paths::expand),
+        );
+    }
+
+    pub(crate) fn open(&self, mut config: Config) -> Library {
+        self.apply(&mut config);
+        Library::new(config.search_paths())
+    }
+}
+
 #[derive(Args)]
-#[command(next_help_heading = "Output")]
-pub(crate) struct OutputFlags {
-    /// Print one JSON object per host, each on its own line
-    #[arg(long, conflicts_with = "one_line")]
-    pub(crate) json: bool,
-    /// Print each result on one line
-    #[arg(short, long)]
-    pub(crate) one_line: bool,
-    /// Also save each host's result in this folder
-    #[arg(short, long, value_name = "FOLDER")]
-    pub(crate) tree: Option<String>,
+pub(crate) struct VerbosityFlag {
     /// Say more; may be repeated
-    #[arg(short, long, action = ArgAction::Count)]
+    #[arg(short, long, action = ArgAction::Count, help_heading = "Output")]
     verbose: u8,
 }
 
-impl OutputFlags {
-    pub(crate) fn verbosity(&self, config: &Config) -> u8 {
-        config.verbosity.saturating_add(self.verbose)
+impl VerbosityFlag {
+    pub(crate) fn apply(&self, config: &mut Config) {
+        config.verbosity = config.verbosity.saturating_add(self.verbose);
     }
+}
+
+fn set<T>(setting: &mut Option<T>, flag: Option<T>) {
+    *setting = flag.or(setting.take());
 }

@@ -16,32 +16,37 @@
 //! # }
 //! ```
 
-mod api;
-mod args;
-mod background;
-mod collect;
-mod commands;
-mod config;
-mod escalation;
+// Each module uses only those above it.
+
 mod excerpt;
+
 mod failure;
-mod flags;
-mod fleet;
+
+mod args;
+mod log;
+mod mailbox;
 mod output;
 mod password;
-mod project;
-mod targets;
-mod text_file;
-mod variables;
+mod signals;
+
+mod flags;
+mod runtime;
 mod vault;
+
+mod coverage_folder;
+mod project_files;
+
+mod api;
+
+mod commands;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use winvoke_controller::Config;
 
 pub use api::{Host, Project, ProjectError, ProjectOptions};
 use commands::Command;
-use config::Config;
 use failure::{Exit, Failure};
 use output::Console;
 
@@ -85,7 +90,7 @@ fn execute(command: Command, console: &mut Console) -> Result<Exit, Failure> {
             let config = Config::load()?;
             console.configure(&config);
             console.warn_all(&config.warnings);
-            command.execute(&config, console)?
+            command.execute(config, console)?
         }
     };
     match console.lost_output() {

@@ -5,42 +5,48 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use secrecy::SecretString;
+use winvoke_controller::Config;
+use winvoke_conventions::text::{self, DecodedText, MIB, ReadError};
+use winvoke_inventory::BecomeKeywords;
 
-use crate::config::{Config, expand_path};
 use crate::failure::{Exit, Failure};
-use crate::flags::ConnectionFlags;
-use crate::text_file;
 
-/// What the flags and the configuration say about one password.
-pub(crate) struct Request<'a> {
-    pub(crate) prompt: &'a str,
-    pub(crate) file_flag: &'a str,
-    pub(crate) named_file: Option<&'a str>,
-    pub(crate) ask: bool,
-    pub(crate) configured_file: Option<&'a Path>,
+/// Asks for the passwords of the connection and of become, or reads them, where `config` says so.
+pub(crate) fn obtain_all(config: &mut Config) -> Result<(), Failure> {
+    let prompt = config.ask_pass.then_some("Connection password: ");
+    config.password = obtain(
+        prompt,
+        "--connection-password-file",
+        config.password_file.as_deref(),
+    )?;
+
+    let typed = config
+        .password
+        .clone()
+        .filter(|_| config.ask_pass && config.become_ask_pass);
+    let prompt = config.become_ask_pass.then_some(match typed {
+        Some(_) => "BECOME password[defaults to the connection password]: ",
+        None => "BECOME password: ",
+    });
+    let mut keywords = BecomeKeywords::default();
+    keywords.options.password = obtain(
+        prompt,
+        "--become-password-file",
+        config.become_password_file.as_deref(),
+    )?
+    .or(typed);
+    config.override_become(&keywords);
+    Ok(())
 }
 
-impl<'a> Request<'a> {
-    pub(crate) fn for_connection(flags: &'a ConnectionFlags, config: &'a Config) -> Self {
-        Self {
-            prompt: "Connection password: ",
-            file_flag: "--connection-password-file",
-            named_file: flags.connection_password_file.as_deref(),
-            ask: flags.ask_pass || config.ask_pass,
-            configured_file: config.password_file.as_deref(),
-        }
-    }
-
-    pub(crate) fn asks(&self) -> bool {
-        self.ask && self.named_file.is_none()
-    }
-}
-
-pub(crate) fn obtain(request: &Request) -> Result<Option<SecretString>, Failure> {
-    let password = match (request.named_file, request.configured_file) {
-        (Some(named), _) => from_file(&expand_path(named))?,
-        _ if request.ask => ask(request.prompt, request.file_flag)?,
-        (None, Some(configured)) => from_file(configured)?,
+fn obtain(
+    prompt: Option<&str>,
+    file_flag: &str,
+    file: Option<&Path>,
+) -> Result<Option<SecretString>, Failure> {
+    let password = match (prompt, file) {
+        (Some(prompt), _) => ask(prompt, file_flag)?,
+        (None, Some(file)) => from_file(file)?,
         (None, None) => return Ok(None),
     };
     Ok((!password.is_empty()).then(|| password.into()))
@@ -63,20 +69,28 @@ pub(crate) fn ask(prompt: &str, file_flag: &str) -> Result<String, Failure> {
 }
 
 fn from_file(path: &Path) -> Result<String, Failure> {
-    let read = if path == Path::new("-") {
-        text_file::read_from(io::stdin()).map(|text| without_line_end(&text))
-    } else if is_program(path) {
-        run_program(path, &[])
-            .and_then(|output| text_file::read_from(output.as_slice()))
-            .map(|text| without_line_end(&text))
-    } else {
-        text_file::read(path).map(|text| text.trim().to_owned())
+    let read = || {
+        let line = |bytes: Vec<u8>| {
+            text::decode(&bytes)
+                .intact()
+                .map(|text| without_line_end(&text))
+        };
+        let password = if path == Path::new("-") {
+            line(text::read_bytes(io::stdin(), MIB)?)?
+        } else if is_program(path) {
+            line(run_program(path, &[])?)?
+        } else {
+            text::read(path, MIB)
+                .and_then(DecodedText::intact)?
+                .trim()
+                .to_owned()
+        };
+        match password.is_empty() {
+            true => Err(ReadError::from(io::Error::other("it is empty"))),
+            false => Ok(password),
+        }
     };
-    read.and_then(|password| match password.is_empty() {
-        true => Err(io::Error::other("it is empty")),
-        false => Ok(password),
-    })
-    .map_err(|error| {
+    read().map_err(|error| {
         Failure::new(
             Exit::Error,
             format!("Cannot read the password from {}: {error}", path.display()),

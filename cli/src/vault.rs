@@ -1,77 +1,62 @@
-//! The vault's passwords, from flags and the configuration.
+//! The vault's passwords, from prompts, files and programs.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use clap::Args;
+use winvoke_conventions::text::{self, MIB};
 use winvoke_yaml::Vault;
 
-use crate::config::{Config, expand_path};
 use crate::failure::{Exit, Failure};
 use crate::output::Console;
 use crate::password;
+use winvoke_controller::Config;
+use winvoke_conventions::paths;
 
 const PROMPTS: [&str; 2] = ["prompt", "prompt_ask_vault_pass"];
-const MAX_STDIN_BYTES: u64 = 1 << 20;
 
-#[derive(Args, Default)]
-#[command(next_help_heading = "Vault")]
-pub(crate) struct VaultFlags {
-    /// Ask for the vault password
-    #[arg(short = 'J', long, alias = "ask-vault-pass")]
-    ask_vault_password: bool,
-    /// Read a vault password from this file, or from this program's output; may be repeated
-    #[arg(long, alias = "vault-pass-file", value_name = "FILE")]
-    vault_password_file: Vec<String>,
-    /// A vault password as ID@FILE or ID@prompt; may be repeated
-    #[arg(long, value_name = "ID@SOURCE")]
-    pub(crate) vault_id: Vec<String>,
-}
-
-impl VaultFlags {
-    /// As in Ansible, a file that cannot be read is an error only if no other gives a password.
-    pub(crate) fn open(&self, config: &Config, console: &mut Console) -> Result<Vault, Failure> {
-        let config = &config.vault;
-        let default = config.default_id.as_str();
-        let configured = config
-            .password_file
-            .as_ref()
-            .map(|file| file.to_string_lossy());
-        let identities = (config.identities.iter().chain(&self.vault_id)).map(|identity| {
-            match identity.split_once('@') {
+/// As in Ansible, a file that cannot be read is an error only if no other gives a password.
+pub(crate) fn open(config: &Config, console: &mut Console) -> Result<Vault, Failure> {
+    let default = config.vault_identity.as_str();
+    let configured = config
+        .vault_password_file
+        .as_ref()
+        .map(|file| file.to_string_lossy());
+    let identities =
+        config
+            .vault_identities
+            .iter()
+            .map(|identity| match identity.split_once('@') {
                 Some(("", source)) => (default, source),
                 split => split.unwrap_or((default, identity)),
-            }
-        });
-        let files = self
-            .vault_password_file
-            .iter()
-            .map(String::as_str)
-            .chain(configured.as_deref());
-        let prompt = (self.ask_vault_password || config.ask_pass).then_some(PROMPTS[0]);
+            });
+    let prompt = config.ask_vault_pass.then_some(PROMPTS[0]);
 
-        let mut vault = Vault::default();
-        let mut failures = Vec::new();
-        for (id, source) in identities.chain(files.chain(prompt).map(|source| (default, source))) {
-            if PROMPTS.contains(&source) {
-                vault.add(id, ask(id, default)?.as_bytes());
-            } else if let Err(error) = add_file(&mut vault, id, &expand_path(source)) {
-                failures.push(format!(
-                    "Cannot read the vault password from {source}: {error}"
-                ));
-            }
-        }
-        if !failures.is_empty() && vault.secrets().next().is_none() {
-            return Err(Failure::new(Exit::Error, failures.join("\n")).hint(
-                "Name a file that holds the password, or an executable file that prints it.",
+    let mut vault = Vault::default();
+    let mut failures = Vec::new();
+    for (id, source) in identities.chain(
+        configured
+            .as_deref()
+            .into_iter()
+            .chain(prompt)
+            .map(|source| (default, source)),
+    ) {
+        if PROMPTS.contains(&source) {
+            vault.add(id, ask(id, default)?.as_bytes());
+        } else if let Err(error) = add_file(&mut vault, id, &paths::expand(source)) {
+            failures.push(format!(
+                "Cannot read the vault password from {source}: {error}"
             ));
         }
-        console.warn_all(&failures);
-        if config.match_ids {
-            vault.match_ids();
-        }
-        Ok(vault)
     }
+    if !failures.is_empty() && vault.secrets().next().is_none() {
+        return Err(Failure::new(Exit::Error, failures.join("\n"))
+            .hint("Name a file that holds the password, or an executable file that prints it."));
+    }
+    console.warn_all(&failures);
+    if config.vault_id_match {
+        vault.match_ids();
+    }
+    Ok(vault)
 }
 
 /// Whether an identity, as `--vault-id` takes it, asks the user.
@@ -96,23 +81,22 @@ fn ask(id: &str, default: &str) -> Result<String, Failure> {
 
 fn add_file(vault: &mut Vault, id: &str, path: &Path) -> io::Result<()> {
     let is_program = password::is_program(path);
-    let mut bytes = Vec::new();
-    if is_program {
+    let bytes = if is_program {
         let is_client = path
             .file_stem()
             .is_some_and(|name| name.to_string_lossy().ends_with("-client"));
         let args = ["--vault-id", id];
-        bytes = password::run_program(path, if is_client { &args } else { &[] })?;
+        password::run_program(path, if is_client { &args } else { &[] })?
     } else if path == Path::new("-") {
-        io::stdin().take(MAX_STDIN_BYTES).read_to_end(&mut bytes)?;
+        text::read_bytes(io::stdin(), MIB).map_err(io::Error::other)?
     } else {
         // An earlier password may have encrypted this one.
-        bytes = vault
+        vault
             .read(path)
-            .map_err(|error| io::Error::other(error.cause().to_owned()))?;
-    }
+            .map_err(|error| io::Error::other(error.cause().to_owned()))?
+    };
     // Ansible uses the bytes, a byte order mark included. Whoever typed the password used the text.
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = text::decode(&bytes).text;
     let [raw, typed] = [&bytes[..], text.as_bytes()].map(|secret| trim(secret, is_program));
     if typed.is_empty() {
         return Err(io::Error::other("it is empty"));

@@ -23,6 +23,15 @@ pub struct Error {
     kind: ErrorKind,
     cause: String,
     hint: String,
+    pub(crate) ssh: Option<SshRefusal>,
+}
+
+/// What `doctor` needs to know about why ssh gave up.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum SshRefusal {
+    HostKeyChanged,
+    /// The login methods that the host itself, and no jump host, has listed.
+    Offers(String),
 }
 
 impl Error {
@@ -32,7 +41,12 @@ impl Error {
             kind,
             cause: cause.into(),
             hint: hint.into(),
+            ssh: None,
         }
+    }
+
+    pub(crate) fn with_refusal(self, ssh: Option<SshRefusal>) -> Self {
+        Self { ssh, ..self }
     }
 
     /// The layer that failed.

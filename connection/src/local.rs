@@ -30,6 +30,7 @@ impl Connection for Local {
 
     fn start(&self, program: &Program) -> Process {
         let interpreter = self.0.interpreter.clone();
+        tracing::debug!("starting {interpreter} on the controller");
         let mut command = Command::new(&interpreter);
         command.args(winvoke_shell::launch_args(&program.script));
         Process::spawn(|link| async move {

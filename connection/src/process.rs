@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
+use tracing::Instrument;
 
 use crate::Error;
 
@@ -24,6 +25,8 @@ pub struct Program {
     /// The script acts without waiting for a message, so a start that may have happened must not
     /// be tried again. The transport then reports a [`Gap`](Event::Gap) before its error.
     pub acts_at_once: bool,
+    /// The caller can do without it, so a host that has no room for it is not asked again.
+    pub is_optional: bool,
 }
 
 impl Program {
@@ -33,6 +36,7 @@ impl Program {
             script: script.into(),
             message_script: message_script.into(),
             acts_at_once: false,
+            is_optional: false,
         }
     }
 }
@@ -84,10 +88,13 @@ impl Process {
             outbox: outbox.clone(),
             stop: stop.clone(),
         }));
-        let transport = tokio::spawn(async move {
-            // Nobody may be listening any more.
-            outbox.send(running.await.map(Event::Exited)).await.ok();
-        });
+        let transport = tokio::spawn(
+            async move {
+                // Nobody may be listening any more.
+                outbox.send(running.await.map(Event::Exited)).await.ok();
+            }
+            .in_current_span(),
+        );
         Self {
             messages,
             events,

@@ -2,9 +2,7 @@
 
 use std::pin::Pin;
 
-use tokio::time::timeout;
-
-use crate::{Error, ErrorKind, Session, Task, TaskResult};
+use crate::{Error, Session, Task, TaskResult};
 
 /// What [`Action::run`] returns: write `Box::pin(async move { ... })`.
 pub type ActionFuture<'a> = Pin<Box<dyn Future<Output = Result<TaskResult, Error>> + Send + 'a>>;
@@ -25,34 +23,5 @@ pub trait Action: Send + Sync {
     /// [`Session::run_module`] applies it to one call.
     fn applies_timeout(&self) -> bool {
         false
-    }
-}
-
-impl Session {
-    pub(crate) async fn run_action(
-        &mut self,
-        action: &dyn Action,
-        task: &Task,
-    ) -> Result<TaskResult, Error> {
-        if task.job().is_some() && !action.supports_async() {
-            return Err(Error::new(
-                ErrorKind::Task,
-                format!("This action ({}) does not support async.", task.module),
-                "run it in the foreground",
-            ));
-        }
-        let limit = task.timeout.filter(|_| !action.applies_timeout());
-        let Some(limit) = limit.filter(|limit| !limit.is_zero()) else {
-            return action.run(self, task).await;
-        };
-        let mut unlimited = task.clone();
-        unlimited.timeout = None;
-        if let Ok(outcome) = timeout(limit, action.run(self, &unlimited)).await {
-            return outcome;
-        }
-        self.retire("a task timed out").await;
-        let mut result = TaskResult::timed_out(limit);
-        result.add_warnings(self.clean_up().await);
-        Ok(result)
     }
 }

@@ -1,11 +1,9 @@
 //! The arguments as a module receives them.
 
 use serde_json::{Map, Value, json};
+use winvoke_conventions::ANSIBLE_VERSION;
 
 use crate::{Error, ErrorKind, SessionOptions, Task};
-
-/// The release of ansible-core whose behaviour winvoke follows. Modules compare against it.
-const ANSIBLE_VERSION: &str = "2.21.6";
 
 /// The task's own arguments, and the `_ansible_*` ones that every module expects.
 pub(crate) fn complete(task: &Task, options: &SessionOptions) -> Map<String, Value> {

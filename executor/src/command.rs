@@ -6,46 +6,36 @@ use serde_json::{Map, json};
 use tokio::time::timeout;
 use winvoke_connection::{Event, Process, Program};
 
-use crate::{Error, ErrorKind, Session, TaskResult};
+use crate::supervisor::Supervisor;
+use crate::{Error, ErrorKind, TaskResult};
 
 const OUTPUT_LIMIT_MIB: usize = 256;
 const GAP: &str = "The connection was interrupted, so part of the output may be missing.";
 
-impl Session {
-    /// Whether [`run_command`](Self::run_command) works here. Over PSRP it does not.
-    pub fn runs_commands(&self) -> bool {
-        self.connection.has_pipes()
+pub(crate) async fn run(
+    supervisor: &mut Supervisor,
+    command: &str,
+    limit: Option<Duration>,
+) -> Result<TaskResult, Error> {
+    if !supervisor.connection.has_pipes() {
+        let cause = "this connection cannot start a process";
+        return Err(Error::task(cause, "use WinRM or SSH"));
     }
-
-    /// For actions: runs PowerShell text in a process and logon of its own, even on a host where no
-    /// worker can start. The text goes on a command line, so it must be short and hold no secret.
-    ///
-    /// The result holds `rc`, `stdout` and `stderr`, unless `limit` has passed.
-    pub async fn run_command(
-        &mut self,
-        command: &str,
-        limit: Option<Duration>,
-    ) -> Result<TaskResult, Error> {
-        if !self.runs_commands() {
-            let cause = "this connection cannot start a process";
-            return Err(Error::task(cause, "use WinRM or SSH"));
-        }
-        self.release_profiles().await;
-        self.note_change();
-        let mut program = Program::new(command, "");
-        program.acts_at_once = true;
-        // Stored, so that `close` finds it if this future is dropped.
-        let started = self.connection.start(&program);
-        let process = self.command.insert(started);
-        let outcome = match limit.filter(|limit| !limit.is_zero()) {
-            None => collect(process).await,
-            Some(limit) => (timeout(limit, collect(process)).await)
-                .unwrap_or_else(|_| Ok(TaskResult::timed_out(limit))),
-        };
-        process.close().await;
-        self.command = None;
-        outcome
-    }
+    supervisor.release_profiles().await;
+    supervisor.note_change();
+    let mut program = Program::new(command, "");
+    program.acts_at_once = true;
+    // Stored, so that `close` finds it if this future is dropped.
+    let started = supervisor.connection.start(&program);
+    let process = supervisor.command.insert(started);
+    let outcome = match limit.filter(|limit| !limit.is_zero()) {
+        None => collect(process).await,
+        Some(limit) => (timeout(limit, collect(process)).await)
+            .unwrap_or_else(|_| Ok(TaskResult::timed_out(limit))),
+    };
+    process.close().await;
+    supervisor.command = None;
+    outcome
 }
 
 async fn collect(process: &mut Process) -> Result<TaskResult, Error> {

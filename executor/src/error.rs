@@ -1,5 +1,7 @@
 //! Why a task gave no result.
 
+use winvoke_conventions::{Diagnostic, DiagnosticKind};
+
 /// The sort of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,7 +34,8 @@ pub struct Error {
     kind: ErrorKind,
     cause: String,
     hint: String,
-    connection: Option<winvoke_connection::ErrorKind>,
+    detail: DiagnosticKind,
+    connection: Option<Box<winvoke_connection::Error>>,
 }
 
 impl Error {
@@ -41,8 +44,16 @@ impl Error {
             kind,
             cause: cause.into(),
             hint: hint.into(),
+            detail: DiagnosticKind::Other,
             connection: None,
         }
+    }
+
+    /// Sets what the controller decides on.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_detail(self, detail: DiagnosticKind) -> Self {
+        Self { detail, ..self }
     }
 
     /// For actions: the task is invalid, for this cause, and `hint` says what to do.
@@ -50,7 +61,9 @@ impl Error {
         Self::new(ErrorKind::Task, cause, hint)
     }
 
-    pub(crate) fn module(cause: impl Into<String>, hint: impl Into<String>) -> Self {
+    /// The module cannot be found or run.
+    #[doc(hidden)]
+    pub fn module(cause: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(ErrorKind::Module, cause, hint)
     }
 
@@ -61,7 +74,13 @@ impl Error {
 
     /// The layer of the connection that failed, if one did.
     pub fn connection_kind(&self) -> Option<winvoke_connection::ErrorKind> {
-        self.connection
+        self.connection_error().map(winvoke_connection::Error::kind)
+    }
+
+    /// The connection's own error, if it is the cause.
+    #[doc(hidden)]
+    pub fn connection_error(&self) -> Option<&winvoke_connection::Error> {
+        self.connection.as_deref()
     }
 
     /// Whether Ansible would call the host unreachable.
@@ -78,10 +97,29 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        let kind = match error.kind {
+            ErrorKind::Unreachable => DiagnosticKind::Unreachable,
+            _ => error.detail,
+        };
+        Self::new(error.cause).with_hint(error.hint).of_kind(kind)
+    }
+}
+
+#[doc(hidden)]
+impl From<Diagnostic> for Error {
+    fn from(error: Diagnostic) -> Self {
+        Self::task(error.to_string(), error.hint().unwrap_or_default())
+            .with_detail(error.kind().clone())
+    }
+}
+
 impl From<winvoke_connection::Error> for Error {
     fn from(error: winvoke_connection::Error) -> Self {
         Self {
-            connection: Some(error.kind()),
+            connection: Some(error.clone().into()),
             ..Self::new(ErrorKind::Unreachable, error.to_string(), error.hint())
         }
     }

@@ -1,6 +1,7 @@
 //! An action's own arguments.
 
 use serde_json::{Map, Value};
+use winvoke_conventions::boolean;
 
 use crate::arguments::python_text;
 use crate::{Error, Task};
@@ -28,7 +29,7 @@ impl<'a> Options<'a> {
 
     /// A boolean, also written as `yes`, `on`, `1` or their opposites.
     pub fn flag(self, name: &str) -> Result<Option<bool>, Error> {
-        self.convert(name, "true or false", parse_flag)
+        self.convert(name, "true or false", boolean::parse)
     }
 
     /// A finite number, also written as text.
@@ -62,13 +63,5 @@ impl<'a> Options<'a> {
         let text = self.text(name);
         text.map(|text| parse(text.trim()).ok_or_else(invalid))
             .transpose()
-    }
-}
-
-pub(crate) fn parse_flag(text: &str) -> Option<bool> {
-    match text.to_lowercase().as_str() {
-        "true" | "yes" | "on" | "y" | "t" | "1" | "1.0" => Some(true),
-        "false" | "no" | "off" | "n" | "f" | "0" | "0.0" => Some(false),
-        _ => None,
     }
 }

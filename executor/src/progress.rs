@@ -25,7 +25,7 @@ impl Progress {
 
 /// Is told of a session's [`Progress`]. It must not block.
 #[derive(Clone)]
-pub struct Observer(pub(crate) Arc<dyn Fn(Progress) + Send + Sync>);
+pub struct Observer(Arc<dyn Fn(Progress) + Send + Sync>);
 
 impl Observer {
     /// Calls `observe` for each report.

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
+use winvoke_conventions::paths::expand_home;
 
-use crate::{Background, Become, Error, Sources};
+use crate::{Become, Error, Sources};
 
 /// One call of a module.
 #[derive(Clone, Default)]
@@ -69,6 +70,12 @@ impl Task {
         }
     }
 
+    /// Whether it was made by [`with_script`](Self::with_script).
+    #[doc(hidden)]
+    pub fn has_script(&self) -> bool {
+        self.script.is_some()
+    }
+
     /// A call of another module, in the foreground, with this task's other settings.
     #[must_use]
     pub fn calling(&self, module: impl Into<String>, args: Map<String, Value>) -> Self {
@@ -98,10 +105,7 @@ impl Task {
     /// Finds a file or folder on the controller: in each folder of the search path, first under
     /// `kind`, such as `files`, and then directly.
     pub fn find_file(&self, kind: &str, name: &str) -> Result<PathBuf, Error> {
-        let path = match (name.strip_prefix("~/"), std::env::home_dir()) {
-            (Some(rest), Some(home)) => home.join(rest),
-            _ => PathBuf::from(name),
-        };
+        let path = expand_home(name);
         let current = [std::env::current_dir().unwrap_or_default()];
         let folders = Some(&self.search_path[..]).filter(|folders| !folders.is_empty());
         let mut tried = IndexSet::new();
@@ -119,6 +123,31 @@ impl Task {
                 format!("looked for {}", tried.join(", ")),
             )
         })
+    }
+}
+
+/// How a task runs as a job on the host, which outlives the connection and the controller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Background {
+    /// The job and all its processes are killed after this long. Zero runs the task in the
+    /// foreground, as `async: 0` does.
+    pub limit: Duration,
+    /// The longest time between two looks at the job. Zero returns once the job has started, and
+    /// leaves its result to the module `async_status`.
+    pub poll: Duration,
+}
+
+impl Background {
+    /// The values of Ansible's `async` and `poll`.
+    pub fn new(limit: Duration, poll: Duration) -> Self {
+        Self { limit, poll }
+    }
+}
+
+impl Task {
+    pub(crate) fn job(&self) -> Option<Background> {
+        self.background.filter(|job| !job.limit.is_zero())
     }
 }
 

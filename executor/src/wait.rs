@@ -1,11 +1,6 @@
-//! Waits until a host can run modules.
+//! How to wait until a host can run modules.
 
 use std::time::Duration;
-
-use tokio::time::Instant;
-
-use crate::actions::wait_for_connection::{PING, Silence, wait};
-use crate::{Error, ErrorKind, Session, Task};
 
 /// The options of Ansible's `wait_for_connection`, with its defaults.
 #[derive(Clone, Debug)]
@@ -28,17 +23,6 @@ impl Default for WaitOptions {
             sleep: Duration::from_secs(1),
             timeout: Duration::from_secs(600),
             connect_timeout: Duration::from_secs(5),
-        }
-    }
-}
-
-impl Session {
-    /// Tries until a module really runs under a new logon, and returns how long that took.
-    pub async fn wait_for_connection(&mut self, options: &WaitOptions) -> Result<Duration, Error> {
-        let started = Instant::now();
-        match wait(self, &Task::new(PING), options).await? {
-            None => Ok(started.elapsed()),
-            Some(Silence { cause, hint }) => Err(Error::new(ErrorKind::WaitTimedOut, cause, hint)),
         }
     }
 }

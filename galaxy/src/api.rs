@@ -99,7 +99,7 @@ impl<'a> Api<'a> {
         )?;
         Ok(Release {
             dependencies: metadata::dependencies(&page["metadata"]["dependencies"])
-                .map_err(|error| error.within(format!("{name}:{version}")))?,
+                .map_err(|error| error.concerning(format!("{name}:{version}")))?,
             requires_ansible: page["requires_ansible"].as_str().map(Into::into),
             sha256: page["artifact"]["sha256"]
                 .as_str()
@@ -134,7 +134,9 @@ impl<'a> Api<'a> {
             return Err(Error::new(
                 "the download does not have the SHA-256 that the server gave for it",
             )
-            .hint("Try again. If it persists, the file was changed on the server or on the way."));
+            .with_hint(
+                "Try again. If it persists, the file was changed on the server or on the way.",
+            ));
         }
         Ok(file)
     }
@@ -171,7 +173,7 @@ impl<'a> Api<'a> {
             if let Some(versions) = page["available_versions"].as_object() {
                 let v3 = versions.get("v3").and_then(Value::as_str).ok_or_else(|| {
                     Error::new(format!("{api} does not offer version 3 of the API"))
-                        .hint("Download the collection's archive, and install that.")
+                        .with_hint("Download the collection's archive, and install that.")
                 })?;
                 let v3 = follow(&api, &format!("{}/", v3.trim_end_matches('/')))?;
                 return Ok(Roots { api, v3 });
@@ -179,7 +181,7 @@ impl<'a> Api<'a> {
         }
         Err(failure.unwrap_or_else(|| {
             Error::new(format!("there is no Galaxy API at {site}"))
-                .hint("Give the URL whose answer lists `available_versions`.")
+                .with_hint("Give the URL whose answer lists `available_versions`.")
         }))
     }
 
@@ -194,5 +196,5 @@ impl<'a> Api<'a> {
 
 fn malformed(url: &Url, problem: &str) -> Error {
     Error::new(format!("the page {} {problem}", without_secrets(url)))
-        .hint("Check the server's URL, and that no proxy answers in its place.")
+        .with_hint("Check the server's URL, and that no proxy answers in its place.")
 }

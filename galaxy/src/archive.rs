@@ -23,10 +23,10 @@ pub(crate) struct Archive {
     file: File,
     pub(crate) metadata: Metadata,
     /// What gets installed. As in Ansible, an entry that is not listed is left out.
-    listed: BTreeMap<Inside, Listed>,
+    listed: BTreeMap<Inside, ListedFile>,
 }
 
-enum Listed {
+enum ListedFile {
     Folder,
     File { sha256: String },
 }
@@ -46,20 +46,20 @@ impl Archive {
     pub(crate) fn open(file: File) -> Result<Self> {
         let (manifest_bytes, files_bytes) = (read(&file, MANIFEST)?, read(&file, FILES)?);
         let manifest = parse_json(&manifest_bytes, MANIFEST)?;
-        let metadata =
-            Metadata::new(&manifest["collection_info"]).map_err(|error| error.within(MANIFEST))?;
+        let metadata = Metadata::new(&manifest["collection_info"])
+            .map_err(|error| error.concerning(MANIFEST))?;
         let [manifest_sum, files_sum] =
             [&manifest_bytes, &files_bytes].map(|it| hex::encode(Sha256::digest(it)));
         if checksum_in(&manifest["file_manifest_file"]).as_ref() != Some(&files_sum) {
             return Err(Error::new(format!(
                 "{FILES} does not have the checksum that {MANIFEST} gives"
             ))
-            .hint(CHANGED));
+            .with_hint(CHANGED));
         }
         let mut listed =
-            listing(&parse_json(&files_bytes, FILES)?).map_err(|error| error.within(FILES))?;
+            listing(&parse_json(&files_bytes, FILES)?).map_err(|error| error.concerning(FILES))?;
         for (name, sha256) in [(MANIFEST, manifest_sum), (FILES, files_sum)] {
-            listed.insert(Inside::new(name)?, Listed::File { sha256 });
+            listed.insert(Inside::new(name)?, ListedFile::File { sha256 });
         }
         Ok(Self {
             file,
@@ -102,13 +102,13 @@ impl Archive {
                         "the hard link '{:.200}' leads to no file of the collection",
                         name.as_str()
                     );
-                    return Err(Error::new(cause).hint(tree::UNSAFE));
+                    return Err(Error::new(cause).with_hint(tree::UNSAFE));
                 }
             }
             Ok(Continue(()))
         })?;
         for (name, listed) in &self.listed {
-            if matches!(listed, Listed::Folder) && !links.contains(name) {
+            if matches!(listed, ListedFile::Folder) && !links.contains(name) {
                 tree.folder(name)?;
             }
         }
@@ -123,13 +123,15 @@ impl Archive {
     fn verify(&self, checksums: &HashMap<Inside, String>) -> Result<()> {
         for (name, listed) in &self.listed {
             let problem = match (listed, checksums.get(name)) {
-                (Listed::File { .. }, None) => "is missing, though FILES.json lists it",
-                (Listed::File { sha256 }, Some(actual)) if actual != sha256 => {
+                (ListedFile::File { .. }, None) => "is missing, though FILES.json lists it",
+                (ListedFile::File { sha256 }, Some(actual)) if actual != sha256 => {
                     "does not have the checksum that FILES.json gives"
                 }
                 _ => continue,
             };
-            return Err(Error::new(format!("'{:.200}' {problem}", name.as_str())).hint(CHANGED));
+            return Err(
+                Error::new(format!("'{:.200}' {problem}", name.as_str())).with_hint(CHANGED)
+            );
         }
         Ok(())
     }
@@ -139,7 +141,7 @@ fn checksum_in(entry: &Value) -> Option<String> {
     entry["chksum_sha256"].as_str().map(str::to_lowercase)
 }
 
-fn listing(files: &Value) -> Result<BTreeMap<Inside, Listed>> {
+fn listing(files: &Value) -> Result<BTreeMap<Inside, ListedFile>> {
     let entries = files["files"]
         .as_array()
         .ok_or_else(|| Error::new("it has no list of files"))?;
@@ -150,10 +152,10 @@ fn listing(files: &Value) -> Result<BTreeMap<Inside, Listed>> {
             .as_str()
             .ok_or_else(|| Error::new("an entry has no name"))?;
         let listed = match (entry["ftype"].as_str(), checksum_in(entry)) {
-            (Some("dir"), _) => Listed::Folder,
-            (_, Some(sha256)) => Listed::File { sha256 },
+            (Some("dir"), _) => ListedFile::Folder,
+            (_, Some(sha256)) => ListedFile::File { sha256 },
             (_, None) => {
-                return Err(Error::new(format!("'{name:.200}' has no checksum")).hint(CHANGED));
+                return Err(Error::new(format!("'{name:.200}' has no checksum")).with_hint(CHANGED));
             }
         };
         Ok((Inside::new(name)?, listed))
@@ -180,7 +182,7 @@ fn read(file: &File, wanted: &str) -> Result<Vec<u8>> {
     })?;
     found.ok_or_else(|| {
         Error::new(format!("the archive has no {wanted} at its top"))
-            .hint("Give an archive that `ansible-galaxy collection build` made, or unpack this one and give its folder.")
+            .with_hint("Give an archive that `ansible-galaxy collection build` made, or unpack this one and give its folder.")
     })
 }
 
@@ -189,7 +191,7 @@ fn unreadable(error: io::Error) -> Error {
         "it cannot be read as a .tar.gz: {:.200}",
         error.to_string()
     ))
-    .hint("Download or build it again.")
+    .with_hint("Download or build it again.")
 }
 
 /// Fails once more is read than was allowed.
@@ -234,7 +236,7 @@ fn walk(
             EntryType::Link => Entry::HardLink(Inside::new(&target)?),
             _ => {
                 let cause = format!("'{:.200}' is not a file, a folder or a link", name.as_str());
-                return Err(Error::new(cause).hint(tree::UNSAFE));
+                return Err(Error::new(cause).with_hint(tree::UNSAFE));
             }
         };
         if visit(name, found)?.is_break() {

@@ -10,9 +10,9 @@ use crate::archive::Archive;
 use crate::error::{Error, Result, cannot};
 use crate::folder::Folder;
 use crate::http::Http;
-use crate::install::{Event, Report};
+use crate::install::{InstallEvent, Report};
 use crate::metadata::Metadata;
-use crate::requirement::Source;
+use crate::requirement::CollectionSource;
 use crate::server::{Network, without_secrets};
 
 pub(crate) enum Artifact {
@@ -54,7 +54,7 @@ impl Artifact {
                         .starts_with(it.join(&folder.metadata.name.collection))
                 }) {
                     return Err(Error::new("installing it would replace its own source")
-                        .hint("Install it into another folder with -p."));
+                        .with_hint("Install it into another folder with -p."));
                 }
                 folder.copy(top, root, report)
             }
@@ -71,7 +71,7 @@ pub(crate) struct Fetcher<'a> {
 }
 
 impl Fetcher<'_> {
-    pub(crate) fn fetch(&mut self, source: &Source) -> Result<Vec<Artifact>> {
+    pub(crate) fn fetch(&mut self, source: &CollectionSource) -> Result<Vec<Artifact>> {
         let archive = |file| Ok(vec![Artifact::Archive(Archive::open(file)?)]);
         let folders = |path: &Path| {
             Ok(Vec::from_iter(
@@ -79,22 +79,25 @@ impl Fetcher<'_> {
             ))
         };
         let (found, place): (Result<_>, _) = match source {
-            Source::Galaxy(..) => return Ok(Vec::new()),
-            Source::File(path) => (
+            CollectionSource::Galaxy(..) => return Ok(Vec::new()),
+            CollectionSource::File(path) => (
                 archive(File::open(path).map_err(cannot("read", path))?),
                 path.display().to_string(),
             ),
-            Source::Folder(path) => (folders(path), path.display().to_string()),
-            Source::Url(url) => {
+            CollectionSource::Folder(path) => (folders(path), path.display().to_string()),
+            CollectionSource::Url(url) => {
                 let shown = without_secrets(url).to_string();
-                (self.report)(Event::Step(format!("Downloading {shown}")));
+                (self.report)(InstallEvent::Step(format!("Downloading {shown}")));
                 (
                     archive(Http::anonymous(self.runtime, self.network).download(url)?),
                     shown,
                 )
             }
-            Source::Git(repository) => {
-                (self.report)(Event::Step(format!("Cloning {}", repository.shown())));
+            CollectionSource::Git(repository) => {
+                (self.report)(InstallEvent::Step(format!(
+                    "Cloning {}",
+                    repository.shown()
+                )));
                 let clone =
                     tempfile::tempdir().map_err(cannot("write in", &std::env::temp_dir()))?;
                 let folder = repository.check_out(clone.path(), self.runtime, self.network);
@@ -105,6 +108,6 @@ impl Fetcher<'_> {
                 )
             }
         };
-        found.map_err(|error| error.within(place))
+        found.map_err(|error| error.concerning(place))
     }
 }

@@ -10,11 +10,11 @@ use pep440_rs::VersionSpecifiers;
 use crate::api::{Api, Release};
 use crate::artifact::Artifact;
 use crate::error::Result;
-use crate::install::{Event, Options, Replace, Report};
+use crate::install::{InstallEvent, InstallOptions, Replace, Report};
 use crate::installed::Installed;
 use crate::metadata::Dependencies;
 use crate::name::Name;
-use crate::resolve::{Candidate, Provider};
+use crate::resolve::{Candidate, VersionProvider};
 use crate::version::{self, Version};
 
 const VERSIONS_SHOWN: usize = 8;
@@ -29,7 +29,7 @@ pub(crate) enum Origin<'a> {
 type Candidates<'a> = Vec<Candidate<Origin<'a>>>;
 
 pub(crate) struct Catalog<'a> {
-    options: &'a Options,
+    options: &'a InstallOptions,
     report: Report<'a>,
     installed: &'a [Installed],
     servers: &'a [Api<'a>],
@@ -45,7 +45,7 @@ pub(crate) struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     pub(crate) fn new(
-        options: &'a Options,
+        options: &'a InstallOptions,
         report: Report<'a>,
         installed: &'a [Installed],
         servers: &'a [Api<'a>],
@@ -108,12 +108,12 @@ impl<'a> Catalog<'a> {
     fn ask_servers(&mut self, name: &Name) -> Result<Candidates<'a>> {
         let (mut found, mut seen, mut failures) = (Candidates::new(), HashSet::new(), Vec::new());
         for api in self.servers_for(name) {
-            (self.report)(Event::Detail(format!(
+            (self.report)(InstallEvent::Detail(format!(
                 "Looking for {name} on {}",
                 api.server
             )));
             let versions = api.versions(name).unwrap_or_else(|error| {
-                failures.push(error.within(format!("Galaxy server '{}'", api.server.name)));
+                failures.push(error.concerning(format!("Galaxy server '{}'", api.server.name)));
                 Vec::new()
             });
             for listed in versions {
@@ -130,7 +130,7 @@ impl<'a> Catalog<'a> {
         }
         let fatal = (seen.is_empty() && !failures.is_empty()).then(|| failures.remove(0));
         for failure in failures {
-            (self.report)(Event::Warning(format!("Skipping {failure}")));
+            (self.report)(InstallEvent::Warning(format!("Skipping {failure}")));
         }
         if seen.iter().all(|version| !version.pre.is_empty()) {
             found.iter_mut().for_each(|it| it.needs_pin = false);
@@ -156,7 +156,7 @@ impl<'a> Catalog<'a> {
     }
 }
 
-impl<'a> Provider for Catalog<'a> {
+impl<'a> VersionProvider for Catalog<'a> {
     type Origin = Origin<'a>;
 
     fn at_hand(&mut self, name: &Name) -> Candidates<'a> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use crate::error::{Error, Result, cannot};
-use crate::install::{Event, Report};
+use crate::install::{InstallEvent, Report};
 use crate::installed::folders_in;
 use crate::metadata::{self, FILES, GALAXY_YML, MANIFEST, Metadata};
 use crate::tree::{Inside, Tree};
@@ -44,7 +44,7 @@ impl Folder {
             return Err(Error::new(format!(
                 "there is no {GALAXY_YML} or {MANIFEST} in it, or one level below"
             ))
-            .hint("Name the collection's own folder."));
+            .with_hint("Name the collection's own folder."));
         }
         Ok(found)
     }
@@ -58,7 +58,7 @@ impl Folder {
             return Err(Error::new(format!(
                 "the `manifest` key of {GALAXY_YML} is not supported"
             ))
-            .hint("Run `ansible-galaxy collection build`, and install the archive."));
+            .with_hint("Run `ansible-galaxy collection build`, and install the archive."));
         }
         let metadata = Metadata::new(&info)?;
         Ok(Some(Self {
@@ -102,7 +102,7 @@ impl Folder {
                     Some(tree.copy(&name, entry.path())?),
                 ));
             } else {
-                report(Event::Warning(format!(
+                report(InstallEvent::Warning(format!(
                     "Skipping '{}' of {}: it is no file or folder within the collection.",
                     name.as_str(),
                     self.metadata.name

@@ -35,7 +35,7 @@ impl Repository {
         let is_web = address.starts_with("http://") || address.starts_with("https://");
         if is_web && Url::parse(address).is_err() {
             return Err(Error::new("a repository's address is not a valid URL")
-                .hint("In a password, write / as %2F, # as %23 and a comma as %2C."));
+                .with_hint("In a password, write / as %2F, # as %23 and a comma as %2C."));
         }
         Ok(Self {
             address: address.into(),
@@ -104,10 +104,11 @@ impl Repository {
         let output = runtime
             .block_on(async { tokio::time::timeout(deadline, command.output()).await })
             .map_err(|_| {
-                Error::new("git did not finish in time").hint("Try again, or raise --timeout.")
+                Error::new("git did not finish in time").with_hint("Try again, or raise --timeout.")
             })?
             .map_err(|error| {
-                cannot("run", Path::new("git"))(error).hint("Install git, and put it on the PATH.")
+                cannot("run", Path::new("git"))(error)
+                    .with_hint("Install git, and put it on the PATH.")
             })?;
         if output.status.success() {
             return Ok(());
@@ -125,8 +126,11 @@ impl Repository {
                 }
             }
         }
-        Err(Error::new(format!("git failed: {:.1000}", said.trim()))
-            .hint("Check the address and the revision, and that `git clone` works without asking."))
+        Err(
+            Error::new(format!("git failed: {:.1000}", said.trim())).with_hint(
+                "Check the address and the revision, and that `git clone` works without asking.",
+            ),
+        )
     }
 }
 

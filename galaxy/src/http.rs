@@ -82,7 +82,7 @@ impl<'a> Http<'a> {
             }
         }
         let cause = format!("more than {} redirects", limits::REDIRECTS);
-        Err(Error::new(cause).within(without_secrets(&url)))
+        Err(Error::new(cause).concerning(without_secrets(&url)))
     }
 
     fn get_once(&self, url: &Url, deadline: Duration) -> Result<Response> {
@@ -100,7 +100,7 @@ impl<'a> Http<'a> {
         if let Some((auth_url, form)) = server.login.exchange() {
             let token = self
                 .exchange(auth_url, form)
-                .map_err(|error| error.within("cannot get an access token from auth_url"))?;
+                .map_err(|error| error.concerning("cannot get an access token from auth_url"))?;
             self.authorization.replace(Some(token));
         }
         self.send(url, &self.authorize(&request)?)
@@ -113,7 +113,7 @@ impl<'a> Http<'a> {
         };
         let mut header = HeaderValue::from_str(text.expose_secret()).map_err(|_| {
             Error::new("the token holds a line break or a control character")
-                .hint("Copy it again, on one line.")
+                .with_hint("Copy it again, on one line.")
         })?;
         header.set_sensitive(true);
         Ok(request.header(AUTHORIZATION, header))
@@ -130,12 +130,12 @@ impl<'a> Http<'a> {
         let (response, mut body) = (self.send(&url, &request.body(form))?, Vec::new());
         let hint = "Check the server's token, client_id and client_secret. An offline token expires when it is not used.";
         self.receive(response, limits::JSON_BYTES, &mut body)
-            .map_err(|error| error.hint(hint))?;
+            .map_err(|error| error.with_hint(hint))?;
         let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
         let token = answer["access_token"].as_str();
         token
             .map(|token| format!("Bearer {token}").into())
-            .ok_or_else(|| Error::new("the answer has no access_token").hint(hint))
+            .ok_or_else(|| Error::new("the answer has no access_token").with_hint(hint))
     }
 
     fn send(&self, url: &Url, request: &RequestBuilder) -> Result<Response> {
@@ -181,7 +181,7 @@ impl<'a> Http<'a> {
         let error = Error::new(format!("{url} answered HTTP {status}"));
         match (status.as_u16(), self.server) {
             (401 | 403, Some(server)) if server.url.origin() != url.origin() => {
-                error.hint(format!(
+                error.with_hint(format!(
                     "Credentials go only to {}. If the server has moved, correct its url.",
                     server.url.origin().ascii_serialization()
                 ))
@@ -192,14 +192,15 @@ impl<'a> Http<'a> {
                     login: Login::Anonymous,
                     ..
                 }),
-            ) => error.hint("Give --token, or set `token` in the server's section of ansible.cfg."),
+            ) => error
+                .with_hint("Give --token, or set `token` in the server's section of ansible.cfg."),
             (401 | 403, Some(_)) => {
-                error.hint("Check the server's token, or its username and password.")
+                error.with_hint("Check the server's token, or its username and password.")
             }
             (407, _) => {
-                error.hint("Put the proxy's user and password in https_proxy or http_proxy.")
+                error.with_hint("Put the proxy's user and password in https_proxy or http_proxy.")
             }
-            (429 | 500.., _) => error.hint("Try again later."),
+            (429 | 500.., _) => error.with_hint("Try again later."),
             _ => error,
         }
     }
@@ -222,8 +223,9 @@ impl<'a> Http<'a> {
             .read_timeout(self.network.timeout)
             .build()
             .map_err(|error| {
-                Error::new(format!("cannot set up TLS: {}", root_cause(error)))
-                    .hint("Install the system's certificate authorities, or set SSL_CERT_FILE.")
+                Error::new(format!("cannot set up TLS: {}", root_cause(error))).with_hint(
+                    "Install the system's certificate authorities, or set SSL_CERT_FILE.",
+                )
             })?;
         Ok(self.client.get_or_init(|| client))
     }
@@ -238,7 +240,7 @@ pub(crate) fn follow(from: &Url, link: &str) -> Result<Url> {
                 "{} leads to an address that is not HTTPS",
                 without_secrets(from)
             ))
-            .hint("Behind a reverse proxy, the server must be told its public URL.")
+            .with_hint("Behind a reverse proxy, the server must be told its public URL.")
         })
 }
 
@@ -260,7 +262,7 @@ fn explain(url: &Url, error: reqwest::Error) -> Error {
     let url = without_secrets(url);
     if error.is_timeout() {
         return Error::new(format!("{url} did not answer in time"))
-            .hint("Try again, or raise --timeout.");
+            .with_hint("Try again, or raise --timeout.");
     }
     let cause = root_cause(error);
     let hint = if cause.contains("certificate") {
@@ -268,7 +270,7 @@ fn explain(url: &Url, error: reqwest::Error) -> Error {
     } else {
         "Check the address, the network, and https_proxy and no_proxy."
     };
-    Error::new(format!("cannot get {url}: {cause}")).hint(hint)
+    Error::new(format!("cannot get {url}: {cause}")).with_hint(hint)
 }
 
 #[cfg(test)]

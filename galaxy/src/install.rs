@@ -10,10 +10,10 @@ use crate::error::{Error, Result};
 use crate::installed::{Installed, installed_in};
 use crate::login::Login;
 use crate::metadata::{Dependencies, Metadata};
-use crate::requirement::{Requirement, Source};
+use crate::requirement::{CollectionSource, Requirement};
 use crate::resolve::resolve;
 use crate::server::{Network, Server, without_secrets};
-use crate::staging::Staging;
+use crate::staging::InstallStaging;
 
 /// Which installed collections are installed anew.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub enum Replace {
 }
 
 /// Where to install, from where, and how.
-pub struct Options {
+pub struct InstallOptions {
     /// The `ansible_collections` folder to install into.
     pub root: PathBuf,
     /// The `ansible_collections` folders that plays search, in order.
@@ -55,7 +55,7 @@ pub struct Options {
 }
 
 /// What the user is told.
-pub enum Event {
+pub enum InstallEvent {
     /// Progress.
     Step(String),
     /// Progress for `-v`.
@@ -64,13 +64,13 @@ pub enum Event {
     Warning(String),
 }
 
-pub(crate) type Report<'a> = &'a dyn Fn(Event);
+pub(crate) type Report<'a> = &'a dyn Fn(InstallEvent);
 
 /// Installs all that is needed, or nothing.
 pub fn install(
     requirements: &[Requirement],
-    options: &Options,
-    report: &dyn Fn(Event),
+    options: &InstallOptions,
+    report: &dyn Fn(InstallEvent),
 ) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(1)
@@ -86,10 +86,10 @@ pub fn install(
 fn install_with(
     runtime: &tokio::runtime::Runtime,
     requirements: &[Requirement],
-    options: &Options,
+    options: &InstallOptions,
     report: Report<'_>,
 ) -> Result<()> {
-    let step = |text: &str| report(Event::Step(text.into()));
+    let step = |text: &str| report(InstallEvent::Step(text.into()));
     step("Starting galaxy collection install process");
     let others = options
         .searched
@@ -149,8 +149,8 @@ fn install_with(
 }
 
 /// The server that a requirement's `source` names. One that is not configured gets no token.
-fn source_of(requirement: &Requirement, options: &Options) -> Result<Option<Server>> {
-    let Source::Galaxy(name, Some(source)) = &requirement.source else {
+fn source_of(requirement: &Requirement, options: &InstallOptions) -> Result<Option<Server>> {
+    let CollectionSource::Galaxy(name, Some(source)) = &requirement.source else {
         return Ok(None);
     };
     let mut known = options.servers.iter().chain(&options.known_servers);
@@ -161,8 +161,8 @@ fn source_of(requirement: &Requirement, options: &Options) -> Result<Option<Serv
     );
     server.map(Some).map_err(|error| {
         error
-            .within(format!("the source of {name}"))
-            .hint("Give a server's URL, or a name from server_list.")
+            .concerning(format!("the source of {name}"))
+            .with_hint("Give a server's URL, or a name from server_list.")
     })
 }
 
@@ -175,7 +175,7 @@ fn enter<'a>(
     wanted: &mut Dependencies,
 ) -> Result<bool> {
     let range = &requirement.range;
-    if let Source::Galaxy(name, _) = &requirement.source {
+    if let CollectionSource::Galaxy(name, _) = &requirement.source {
         wanted.push((name.clone(), range.clone()));
         catalog.requested.insert(name.clone());
         catalog
@@ -188,7 +188,7 @@ fn enter<'a>(
         }));
     }
     // A branch moves on while its version stays.
-    let mut is_unmet = matches!(requirement.source, Source::Git(_));
+    let mut is_unmet = matches!(requirement.source, CollectionSource::Git(_));
     for artifact in artifacts {
         let Metadata { name, version, .. } = artifact.metadata();
         wanted.push((name.clone(), range.clone()));
@@ -204,7 +204,7 @@ fn enter<'a>(
                 artifact.metadata().label()
             );
             return Err(Error::new(cause)
-                .hint("A folder holds one version of a collection. Leave one out."));
+                .with_hint("A folder holds one version of a collection. Leave one out."));
         }
         is_unmet |= version.is_none()
             || !catalog
@@ -219,14 +219,14 @@ fn enter<'a>(
 fn carry_out<'a, 'c>(
     chosen: &'c [(Metadata, Origin<'a>)],
     catalog: &mut Catalog<'a>,
-    options: &Options,
+    options: &InstallOptions,
     report: Report<'_>,
 ) -> Result<Vec<&'c Metadata>> {
     let tolerate = |metadata: &Metadata, error: Error| {
         if !options.ignore_errors {
-            return Err(error.within(format!("Cannot install {}", metadata.label())));
+            return Err(error.concerning(format!("Cannot install {}", metadata.label())));
         }
-        report(Event::Warning(format!(
+        report(InstallEvent::Warning(format!(
             "Failed to install collection {} but skipping due to --ignore-errors being set. Error: {error}",
             metadata.label()
         )));
@@ -237,11 +237,14 @@ fn carry_out<'a, 'c>(
     for (metadata, origin) in chosen {
         match origin {
             Origin::Installed(copy) => {
-                report(Event::Step(format!(
+                report(InstallEvent::Step(format!(
                     "'{}' is already installed, skipping.",
                     metadata.label()
                 )));
-                report(Event::Detail(format!("It is in {}", copy.folder.display())));
+                report(InstallEvent::Detail(format!(
+                    "It is in {}",
+                    copy.folder.display()
+                )));
             }
             Origin::Given(artifact) => given.push((metadata, *artifact, None)),
             Origin::Server(api, version) => {
@@ -262,10 +265,10 @@ fn carry_out<'a, 'c>(
         return Ok(Vec::new());
     }
 
-    let (mut staging, mut changed) = (Staging::new(&options.root)?, Vec::new());
+    let (mut staging, mut changed) = (InstallStaging::new(&options.root)?, Vec::new());
     for (metadata, artifact, provenance) in given {
         let (top, target) = (staging.spare(), metadata.name.folder_in(&options.root));
-        report(Event::Step(format!(
+        report(InstallEvent::Step(format!(
             "Installing '{}' to '{}'",
             metadata.label(),
             target.display()
@@ -278,7 +281,7 @@ fn carry_out<'a, 'c>(
     }
     staging.commit()?;
     for metadata in &changed {
-        report(Event::Step(format!(
+        report(InstallEvent::Step(format!(
             "{} was installed successfully",
             metadata.label()
         )));
@@ -292,7 +295,7 @@ fn download(
     expected: &Metadata,
     report: Report<'_>,
 ) -> Result<Artifact> {
-    report(Event::Step(format!(
+    report(InstallEvent::Step(format!(
         "Downloading {}",
         without_secrets(&release.download_url)
     )));
@@ -302,7 +305,7 @@ fn download(
             "the server sent {} instead",
             archive.metadata.label()
         ))
-        .hint(crate::tree::UNSAFE));
+        .with_hint(crate::tree::UNSAFE));
     }
     Ok(Artifact::Archive(archive))
 }
@@ -311,7 +314,7 @@ fn download(
 fn warn_of_effects(
     changed: &[&Metadata],
     installed: &[Installed],
-    options: &Options,
+    options: &InstallOptions,
     report: Report<'_>,
 ) {
     let position = options
@@ -322,7 +325,7 @@ fn warn_of_effects(
     for new in changed {
         let mut copies = earlier.iter().map(|root| new.name.folder_in(root));
         if let Some(folder) = copies.find(|folder| folder.is_dir()) {
-            report(Event::Warning(format!(
+            report(InstallEvent::Warning(format!(
                 "Plays will use the {} in {}, which comes first.",
                 new.name,
                 folder.display()
@@ -334,7 +337,7 @@ fn warn_of_effects(
         for old in installed.iter().filter(stays).map(|it| &it.metadata) {
             for (name, range) in &old.dependencies {
                 if *name == new.name && !range.contains(new.version.as_ref()) {
-                    report(Event::Warning(format!(
+                    report(InstallEvent::Warning(format!(
                         "{} needs {name}:{range}, but {} is now installed.",
                         old.label(),
                         new.label()

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::metadata::{self, Metadata};
 use crate::name::Name;
 use crate::version;
@@ -40,9 +40,7 @@ impl Installed {
             Ok(false) => Some(format!(
                 "Collection at '{shown}' does not have a MANIFEST.json file, nor has it galaxy.yml: cannot detect version."
             )),
-            Err(Error { cause, .. }) => {
-                Some(format!("Collection at '{shown}' cannot be read: {cause}"))
-            }
+            Err(cause) => Some(format!("Collection at '{shown}' cannot be read: {cause}")),
         };
         Self {
             metadata,

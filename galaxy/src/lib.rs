@@ -26,8 +26,7 @@ mod version;
 
 #[doc(hidden)]
 pub use {
-    error::Error,
-    install::{Event, Options, Replace, install},
+    install::{InstallEvent, InstallOptions, Replace, install},
     installed::{Installed, installed_in},
     login::Login,
     name::Name,

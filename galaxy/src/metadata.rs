@@ -61,7 +61,7 @@ pub(crate) fn dependencies(listed: &Value) -> Result<Dependencies> {
     let each = entries.iter().map(|(name, range)| {
         let name = name.parse().map_err(|_: Error| {
             Error::new("a dependency is not a collection's name")
-                .hint("Files and repositories cannot be dependencies. List them in requirements.yml instead.")
+                .with_hint("Files and repositories cannot be dependencies. List them in requirements.yml instead.")
         })?;
         let range = match range {
             Value::Null => Range::any(),

@@ -41,7 +41,7 @@ impl FromStr for Name {
                 })
             }
             _ => Err(
-                Error::new(format!("Invalid collection name '{text:.200}'")).hint(
+                Error::new(format!("Invalid collection name '{text:.200}'")).with_hint(
                     "A name is <namespace>.<collection>, each of letters, digits and underscores.",
                 ),
             ),

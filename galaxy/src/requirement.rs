@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use reqwest::Url;
+use winvoke_conventions::paths::expand_home;
 
 use crate::error::{Error, Result};
 use crate::git::Repository;
@@ -12,11 +13,11 @@ use crate::version::Range;
 
 /// One argument, or one entry of a requirements file.
 pub struct Requirement {
-    pub(crate) source: Source,
+    pub(crate) source: CollectionSource,
     pub(crate) range: Range,
 }
 
-pub(crate) enum Source {
+pub(crate) enum CollectionSource {
     /// With the name or URL of the only server to ask.
     Galaxy(Name, Option<String>),
     File(PathBuf),
@@ -45,25 +46,27 @@ impl Requirement {
                 let (name, attached) = split_range(text);
                 if !attached.is_empty() && version.is_some() {
                     return Err(Error::new("the version is given twice")
-                        .hint("Remove it from `name`, or remove `version`."));
+                        .with_hint("Remove it from `name`, or remove `version`."));
                 }
                 range = version.or(Some(attached));
-                Source::Galaxy(name.parse()?, server.map(Into::into))
+                CollectionSource::Galaxy(name.parse()?, server.map(Into::into))
             }
             "file" | "url" if text.starts_with("file://") => {
                 let path = Url::parse(text)
                     .ok()
                     .and_then(|url| url.to_file_path().ok());
-                Source::File(path.ok_or_else(|| Error::new(format!("'{text}' names no file")))?)
+                CollectionSource::File(
+                    path.ok_or_else(|| Error::new(format!("'{text}' names no file")))?,
+                )
             }
-            "file" => Source::File(local_path(text)),
-            "url" => Source::Url(web_url(text)?),
-            "dir" | "subdirs" => Source::Folder(local_path(text)),
-            "git" => Source::Git(Repository::parse(text, range.take())?),
+            "file" => CollectionSource::File(expand_home(text)),
+            "url" => CollectionSource::Url(web_url(text)?),
+            "dir" | "subdirs" => CollectionSource::Folder(expand_home(text)),
+            "git" => CollectionSource::Git(Repository::parse(text, range.take())?),
             other => {
                 return Err(
                     Error::new(format!("'{other}' is not a type of requirement"))
-                        .hint("Use galaxy, file, url, dir, subdirs or git."),
+                        .with_hint("Use galaxy, file, url, dir, subdirs or git."),
                 );
             }
         };
@@ -78,15 +81,8 @@ fn split_range(text: &str) -> (&str, &str) {
     (name.trim_end(), range.strip_prefix(':').unwrap_or(range))
 }
 
-fn local_path(text: &str) -> PathBuf {
-    match (text.strip_prefix("~/"), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => text.into(),
-    }
-}
-
 fn guess_kind(text: &str) -> Result<&'static str> {
-    let path = local_path(text);
+    let path = expand_home(text);
     if text.starts_with("git+") || text.starts_with("git@") {
         Ok("git")
     } else if text.contains("://") {
@@ -99,6 +95,6 @@ fn guess_kind(text: &str) -> Result<&'static str> {
         Ok("dir")
     } else {
         Err(Error::new(format!("'{text}' is not a collection's name, and no such file or folder exists"))
-            .hint("Give <namespace>.<collection>, an archive, a folder, a URL or git+URL. Paths start from the current folder."))
+            .with_hint("Give <namespace>.<collection>, an archive, a folder, a URL or git+URL. Paths start from the current folder."))
     }
 }

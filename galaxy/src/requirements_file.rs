@@ -23,7 +23,7 @@ pub struct RequirementsFile {
 }
 
 fn fault(node: &Node, cause: impl Into<String>) -> Error {
-    Error::new(cause).within(node.position())
+    Error::new(cause).concerning(node.position())
 }
 
 impl RequirementsFile {
@@ -38,7 +38,7 @@ impl RequirementsFile {
         let Some(sections) = root.as_mapping() else {
             let found = root.value().kind();
             let cause = format!("expected the key 'collections', but found {found}");
-            return Err(fault(&root, cause).hint(SHAPE));
+            return Err(fault(&root, cause).with_hint(SHAPE));
         };
         for (key, section) in sections.iter() {
             let is_empty = section.is_null() || section.as_sequence().is_some_and(<[_]>::is_empty);
@@ -51,12 +51,16 @@ impl RequirementsFile {
                 Some("collections") => {
                     let entries = section.as_sequence();
                     for entry in
-                        entries.ok_or_else(|| fault(section, "expected a list").hint(SHAPE))?
+                        entries.ok_or_else(|| fault(section, "expected a list").with_hint(SHAPE))?
                     {
                         file.add(entry)?;
                     }
                 }
-                _ => return Err(fault(key, "expected only 'collections' and 'roles'").hint(SHAPE)),
+                _ => {
+                    return Err(
+                        fault(key, "expected only 'collections' and 'roles'").with_hint(SHAPE)
+                    );
+                }
             }
         }
         Ok(file)
@@ -78,7 +82,7 @@ impl RequirementsFile {
                     (name, source)
                 }
                 (_, Some(source)) => (source, None),
-                _ => return Err(fault(entry, "this entry has no 'name'").hint(SHAPE)),
+                _ => return Err(fault(entry, "this entry has no 'name'").with_hint(SHAPE)),
             };
             Requirement::new(
                 &what,
@@ -88,7 +92,7 @@ impl RequirementsFile {
             )
         };
         self.collections
-            .push(requirement.map_err(|error| error.within(entry.position()))?);
+            .push(requirement.map_err(|error| error.concerning(entry.position()))?);
         Ok(())
     }
 
@@ -98,7 +102,7 @@ impl RequirementsFile {
                 "expected a name or an entry, but found {}",
                 entry.value().kind()
             );
-            return Err(fault(entry, cause).hint(SHAPE));
+            return Err(fault(entry, cause).with_hint(SHAPE));
         };
         for (key, value) in fields.iter() {
             let name = key.as_str().unwrap_or_default();
@@ -109,7 +113,7 @@ impl RequirementsFile {
                 // `Version: 1.0.0` would otherwise install the newest.
                 if let Some(meant) = KEYS.iter().find(|it| it.eq_ignore_ascii_case(name.trim())) {
                     return Err(fault(key, format!("'{name}' is not a key"))
-                        .hint(format!("Write `{meant}`.")));
+                        .with_hint(format!("Write `{meant}`.")));
                 }
                 self.warnings.push(format!(
                     "{}: '{name}' has no effect. The keys are {}.",
@@ -134,6 +138,6 @@ fn text(entry: &Node, key: &str) -> Result<Option<String>> {
             node,
             format!("'{key}' must be text, but is {}", other.kind()),
         )
-        .hint("Put it in quotes.")),
+        .with_hint("Put it in quotes.")),
     }
 }

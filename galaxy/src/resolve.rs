@@ -19,7 +19,7 @@ pub(crate) struct Candidate<T> {
     pub(crate) origin: T,
 }
 
-pub(crate) trait Provider {
+pub(crate) trait VersionProvider {
     type Origin: Clone;
 
     /// What is tried before any server is asked.
@@ -39,7 +39,7 @@ pub(crate) trait Provider {
     fn advice(&self, name: &Name) -> String;
 }
 
-struct Demand {
+struct VersionDemand {
     name: Name,
     range: Range,
     /// The choice that depends on it, unless the user asked.
@@ -49,9 +49,9 @@ struct Demand {
 /// The choices to blame for a dead end. `None` is success.
 type Blame = Option<HashSet<usize>>;
 
-struct Search<'a, P: Provider> {
+struct VersionSearch<'a, P: VersionProvider> {
     provider: &'a mut P,
-    demands: Vec<Demand>,
+    demands: Vec<VersionDemand>,
     chosen: Vec<(Metadata, P::Origin)>,
     pins: HashSet<(Name, Version)>,
     /// How many candidates were examined, and how many of those could be chosen.
@@ -61,11 +61,11 @@ struct Search<'a, P: Provider> {
     conflicts: Vec<(Name, String)>,
 }
 
-pub(crate) fn resolve<P: Provider>(
+pub(crate) fn resolve<P: VersionProvider>(
     provider: &mut P,
     wanted: Dependencies,
 ) -> Result<Vec<(Metadata, P::Origin)>> {
-    let mut search = Search {
+    let mut search = VersionSearch {
         provider,
         demands: Vec::new(),
         chosen: Vec::new(),
@@ -86,15 +86,15 @@ pub(crate) fn resolve<P: Provider>(
     Err(Error::new(format!(
         "Failed to resolve the requested dependencies map. Could not satisfy the following requirements:{lines}"
     ))
-    .hint(Vec::from_iter(advice).join(" ")))
+    .with_hint(Vec::from_iter(advice).join(" ")))
 }
 
-impl<P: Provider> Search<'_, P> {
+impl<P: VersionProvider> VersionSearch<'_, P> {
     fn demand(&mut self, ranges: Dependencies, parent: Option<usize>) {
         for (name, range) in ranges {
             self.pins
                 .extend(range.pin().map(|pin| (name.clone(), pin.clone())));
-            self.demands.push(Demand {
+            self.demands.push(VersionDemand {
                 name,
                 range,
                 parent,
@@ -108,7 +108,7 @@ impl<P: Provider> Search<'_, P> {
             .position(|(metadata, _)| metadata.name == *name)
     }
 
-    fn demands_on<'s>(&'s self, name: &'s Name) -> impl Iterator<Item = &'s Demand> {
+    fn demands_on<'s>(&'s self, name: &'s Name) -> impl Iterator<Item = &'s VersionDemand> {
         self.demands
             .iter()
             .filter(move |demand| demand.name == *name)
@@ -167,7 +167,7 @@ impl<P: Provider> Search<'_, P> {
                 "no versions fit together after {} tries",
                 limits::RESOLVER_STEPS
             ))
-            .hint("Narrow the ranges of the collections that you ask for."));
+            .with_hint("Narrow the ranges of the collections that you ask for."));
         }
         let Some(dependencies) = self.provider.dependencies(name, &candidate)? else {
             return Ok(Some([level].into()));
@@ -203,7 +203,7 @@ impl<P: Provider> Search<'_, P> {
     }
 
     fn note_conflict(&mut self, name: &Name) {
-        let line = |demand: &Demand| {
+        let line = |demand: &VersionDemand| {
             let parent = demand.parent.map(|parent| self.chosen[parent].0.label());
             let reason = parent.map_or_else(
                 || "direct request".into(),
@@ -239,7 +239,7 @@ mod tests {
         graph[index][major].iter().map(range).collect()
     }
 
-    impl Provider for Graph {
+    impl VersionProvider for Graph {
         type Origin = (usize, usize);
 
         fn at_hand(&mut self, _: &Name) -> Vec<Candidate<Self::Origin>> {
@@ -312,7 +312,7 @@ mod tests {
                     }
                     prop_assert!(fits(&graph, &majors));
                 }
-                Err(error) => prop_assert!(!exists && error.cause.contains("\n* t.c"), "{error}"),
+                Err(error) => prop_assert!(!exists && error.cause().contains("\n* t.c"), "{error}"),
             }
         }
     }

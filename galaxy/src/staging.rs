@@ -14,7 +14,7 @@ use crate::version;
 
 const PREFIX: &str = ".winvoke-staging-";
 
-pub(crate) struct Staging {
+pub(crate) struct InstallStaging {
     root: PathBuf,
     folder: TempDir,
     /// The renames that install everything: from, to.
@@ -23,7 +23,7 @@ pub(crate) struct Staging {
     _turn: Option<File>,
 }
 
-impl Staging {
+impl InstallStaging {
     /// `root` is an `ansible_collections` folder, which need not exist.
     pub(crate) fn new(root: &Path) -> Result<Self> {
         fs::create_dir_all(root).map_err(cannot("create", root))?;
@@ -143,5 +143,5 @@ fn take_turn(root: &Path) -> Result<Option<File>> {
         "another install has held {} for two minutes",
         root.display()
     ))
-    .hint("Try again when it has ended."))
+    .with_hint("Try again when it has ended."))
 }

@@ -29,7 +29,7 @@ impl Inside {
         {
             return Err(
                 Error::new(format!("'{text:.200}' has a root, a drive or `..`, so it could lie outside the collection's folder"))
-                    .hint(UNSAFE),
+                    .with_hint(UNSAFE),
             );
         }
         if parts.len() > limits::PATH_DEPTH {
@@ -213,7 +213,7 @@ pub(crate) fn link_target(name: &Inside, target: &str) -> Result<PathBuf> {
             "the link '{:.200}' could lead outside the collection's folder",
             name.0
         ))
-        .hint(UNSAFE)),
+        .with_hint(UNSAFE)),
     }
 }
 

@@ -64,7 +64,7 @@ impl Range {
                 .unwrap_or((&[Equal], part));
             if operand != "*" {
                 let version = parse(operand).map_err(|_| {
-                    Error::new(format!("'{text:.LONGEST$}' is not a range of versions")).hint(
+                    Error::new(format!("'{text:.LONGEST$}' is not a range of versions")).with_hint(
                         "Use *, a version, or ==, !=, >=, >, <= and < joined by commas: >=1.0.0,<2.0.0",
                     )
                 })?;

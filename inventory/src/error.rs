@@ -1,21 +1,16 @@
 use std::fmt;
 use std::path::Path;
 
+use winvoke_conventions::Diagnostic;
 use winvoke_yaml::Position;
 
 /// Why an inventory or a pattern cannot be used. It never quotes a variable's value.
 #[derive(Debug, Clone)]
-pub struct Error {
-    message: String,
-    hint: Option<String>,
-}
+pub struct Error(Diagnostic);
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self {
-            message: message.into(),
-            hint: Some(hint.into()),
-        }
+        Self(Diagnostic::new(message).with_hint(hint))
     }
 
     pub(crate) fn at(position: &Position, cause: impl fmt::Display, hint: &str) -> Self {
@@ -28,22 +23,33 @@ impl Error {
 
     /// What the user can do about it.
     pub fn hint(&self) -> Option<&str> {
-        self.hint.as_deref()
+        self.0.hint()
     }
 }
 
 impl From<winvoke_yaml::Error> for Error {
     fn from(error: winvoke_yaml::Error) -> Self {
-        Self {
-            message: error.to_string(),
-            hint: error.hint().map(str::to_owned),
-        }
+        Self::new(error.to_string(), error.hint().unwrap_or_default())
+    }
+}
+
+#[doc(hidden)]
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(diagnostic)
+    }
+}
+
+#[doc(hidden)]
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        error.0
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        self.0.fmt(f)
     }
 }
 

@@ -4,17 +4,17 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
+use winvoke_conventions::hosts::Address;
 use winvoke_yaml::{Node, Position, Value};
 
 use crate::Error;
-use crate::address::Address;
 use crate::variable::Vars;
 
 pub(crate) const ALL: usize = 0;
 pub(crate) const UNGROUPED: usize = 1;
 
 #[derive(Clone, Default)]
-pub(crate) struct Host {
+pub(crate) struct HostEntry {
     /// The index of the source that first named it, unless a task did.
     pub(crate) source: Option<usize>,
     pub(crate) groups: IndexSet<usize>,
@@ -35,17 +35,17 @@ pub(crate) struct Group {
 }
 
 #[derive(Clone)]
-pub(crate) struct Graph {
+pub(crate) struct GroupGraph {
     /// The files, by their absolute paths, and the host lists. The last is being read.
     pub(crate) sources: Vec<String>,
-    pub(crate) hosts: IndexMap<String, Host>,
+    pub(crate) hosts: IndexMap<String, HostEntry>,
     pub(crate) groups: IndexMap<String, Group>,
     pub(crate) warnings: Vec<String>,
     /// How many names ranges have produced so far.
     pub(crate) ranged_hosts: usize,
 }
 
-impl Graph {
+impl GroupGraph {
     pub(crate) fn new() -> Self {
         let mut graph = Self {
             sources: Vec::new(),
@@ -113,9 +113,9 @@ impl Graph {
         let entry = self.hosts.entry(name);
         let index = entry.index();
         let host = entry.or_insert_with(|| {
-            let mut host = Host {
+            let mut host = HostEntry {
                 source: self.sources.len().checked_sub(1),
-                ..Host::default()
+                ..HostEntry::default()
             };
             if let Some(port) = port.filter(|port| *port != 0) {
                 let port = Node::new(Value::Int(port), position.clone());
@@ -172,7 +172,7 @@ impl Graph {
         }
         self.measure_depths()?;
 
-        let is_ungrouped = |host: &Host| host.groups.iter().all(|group| *group <= UNGROUPED);
+        let is_ungrouped = |host: &HostEntry| host.groups.iter().all(|group| *group <= UNGROUPED);
         let ungrouped = &mut self.groups[UNGROUPED].hosts;
         ungrouped.retain(|host| is_ungrouped(&self.hosts[*host]));
         for (index, host) in self.hosts.values_mut().enumerate() {
@@ -272,7 +272,7 @@ impl Graph {
     }
 
     /// Every group of a host but `all`, from the weakest to the strongest.
-    pub(crate) fn groups_by_precedence(&self, host: &Host) -> Vec<usize> {
+    pub(crate) fn groups_by_precedence(&self, host: &HostEntry) -> Vec<usize> {
         let mut seen = HashSet::from([ALL]);
         let mut groups = Vec::new();
         let mut pending = Vec::from_iter(host.groups.iter().copied());

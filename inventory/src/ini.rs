@@ -8,11 +8,11 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use regex::Regex;
+use winvoke_conventions::hosts::Address;
 use winvoke_yaml::Position;
 
 use crate::Error;
-use crate::address::Address;
-use crate::graph::{Graph, UNGROUPED};
+use crate::graph::{GroupGraph, UNGROUPED};
 use crate::variable::Vars;
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
@@ -39,13 +39,13 @@ struct Undefined {
 }
 
 struct Reader<'a> {
-    graph: &'a mut Graph,
+    graph: &'a mut GroupGraph,
     group: usize,
     section: Section,
     undefined: IndexMap<String, Undefined>,
 }
 
-pub(crate) fn read(graph: &mut Graph, text: &str, origin: &str) -> Result<(), Error> {
+pub(crate) fn read(graph: &mut GroupGraph, text: &str, origin: &str) -> Result<(), Error> {
     let start = Position::new(origin, 1, 1);
     let mut reader = Reader {
         graph,

@@ -8,13 +8,14 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
+use winvoke_conventions::hosts::LOCALHOST_NAMES;
 use winvoke_yaml::{Node, Position, Vault};
 
 pub use self::listing::Members;
-use crate::graph::{ALL, Graph};
+use crate::graph::{ALL, GroupGraph};
 use crate::variable::Vars;
 use crate::vars_dir::VarsDir;
-use crate::{Error, LOCALHOST_NAMES, Selection, pattern, source};
+use crate::{Error, Selection, pattern, source};
 
 /// Hosts, their groups and their variables.
 ///
@@ -26,7 +27,7 @@ use crate::{Error, LOCALHOST_NAMES, Selection, pattern, source};
 /// ```
 #[derive(Clone)]
 pub struct Inventory {
-    graph: Graph,
+    graph: GroupGraph,
     vars_dirs: Vec<VarsDir>,
     /// How many of those lie beside the sources.
     source_dirs: usize,
@@ -45,7 +46,7 @@ impl Inventory {
 
     /// As [`load`](Self::load), with the passwords for encrypted files.
     pub fn load_with_vault(sources: &[String], vault: &Vault) -> Result<Self, Error> {
-        let mut graph = Graph::new();
+        let mut graph = GroupGraph::new();
         let mut folders = Vec::new();
         for source in sources {
             if let Some(folder) = source::read(&mut graph, source, vault)? {

@@ -4,7 +4,6 @@
 //! [`become_settings`] turn plain ones into typed settings. To render templates and open the vault
 //! as well, start from `Project` in `winvoke-cli`.
 
-mod address;
 mod error;
 mod folder;
 mod graph;
@@ -17,7 +16,6 @@ mod range;
 mod script;
 mod settings;
 mod source;
-mod sources;
 mod variable;
 mod vars_dir;
 mod yaml;
@@ -30,11 +28,5 @@ pub use settings::{
     SshDefaults, become_settings, host_settings,
 };
 #[doc(hidden)]
-pub use settings::{Reach, SessionKey, SettingsRequest, templated_settings};
+pub use settings::{ResolvedSettings, SessionKey, SettingsRequest, templated_settings};
 pub use variable::HostVariables;
-
-#[doc(hidden)]
-pub use sources::TaskSources;
-
-/// These mean the controller itself, unless the inventory lists one of them.
-const LOCALHOST_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "::1"];

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use winvoke_yaml::Vault;
 
-use crate::graph::Graph;
+use crate::graph::GroupGraph;
 use crate::{Error, program, script};
 
 const PROGRAM: &str = "ansible-inventory";
@@ -15,7 +15,7 @@ const INSTALL_HINT: &str = "install ansible-core, or export the source where it 
 
 /// `earlier` are the sources that the plugin builds on.
 pub(crate) fn read(
-    graph: &mut Graph,
+    graph: &mut GroupGraph,
     path: &Path,
     earlier: &[String],
     vault: &Vault,
@@ -48,7 +48,7 @@ pub(crate) fn read(
     script::read_hostvars(graph, &listing, &hosts).map(drop)
 }
 
-fn list(path: &Path, earlier: &[String], vault: &Vault) -> io::Result<program::Output> {
+fn list(path: &Path, earlier: &[String], vault: &Vault) -> io::Result<program::ProgramOutput> {
     let mut command = Command::new(PROGRAM);
     command
         .args(["--list", "--export"])

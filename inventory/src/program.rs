@@ -10,14 +10,14 @@ pub(crate) const DEADLINE: Duration = Duration::from_secs(600);
 const MAX_OUTPUT: u64 = 64 << 20;
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
-pub(crate) struct Output {
+pub(crate) struct ProgramOutput {
     pub(crate) status: ExitStatus,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
 }
 
 /// The output goes to nameless files, since a helper that outlives the program would hold a pipe open.
-pub(crate) fn run(command: &mut Command, deadline: Duration) -> io::Result<Output> {
+pub(crate) fn run(command: &mut Command, deadline: Duration) -> io::Result<ProgramOutput> {
     let files = [tempfile::tempfile()?, tempfile::tempfile()?];
     let mut child = command
         .stdin(Stdio::null())
@@ -28,7 +28,7 @@ pub(crate) fn run(command: &mut Command, deadline: Duration) -> io::Result<Outpu
         // It may have ended already.
         let _ = child.kill().and_then(|()| child.wait());
     })?;
-    Ok(Output {
+    Ok(ProgramOutput {
         status,
         stdout: text(&files[0])?,
         stderr: text(&files[1])?,
@@ -60,7 +60,7 @@ fn text(mut file: &File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(MAX_OUTPUT).read_to_end(&mut bytes)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(winvoke_conventions::text::decode(&bytes).text)
 }
 
 #[cfg(all(test, unix))]

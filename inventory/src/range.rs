@@ -27,7 +27,7 @@ pub(crate) fn expand(
         let (bounds, after) = after
             .split_once(']')
             .ok_or_else(|| invalid("the ] is missing"))?;
-        pieces.push((prefix, Range::parse(bounds).map_err(invalid)?));
+        pieces.push((prefix, HostRange::parse(bounds).map_err(invalid)?));
         rest = after;
     }
 
@@ -75,7 +75,7 @@ fn check_name(name: &str, position: &Position) -> Result<(), Error> {
     Err(Error::at(position, cause, hint))
 }
 
-struct Range {
+struct HostRange {
     first: usize,
     last: usize,
     stride: usize,
@@ -83,7 +83,7 @@ struct Range {
     width: Option<usize>,
 }
 
-impl Range {
+impl HostRange {
     fn parse(bounds: &str) -> Result<Self, &'static str> {
         let (first, last, stride) = match bounds.split(':').collect::<Vec<_>>()[..] {
             [first, last] => (first, last, "1"),

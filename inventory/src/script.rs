@@ -9,7 +9,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use winvoke_yaml::{Mapping, Node};
 
-use crate::graph::{ALL, Graph, name_of, vars_of};
+use crate::graph::{ALL, GroupGraph, name_of, vars_of};
 use crate::yaml::wrong_kind;
 use crate::{Error, program};
 
@@ -32,7 +32,7 @@ pub(crate) fn is_program(path: &Path) -> bool {
             .any(|signature| start.starts_with(signature))
 }
 
-pub(crate) fn read(graph: &mut Graph, path: &Path) -> Result<(), Error> {
+pub(crate) fn read(graph: &mut GroupGraph, path: &Path) -> Result<(), Error> {
     let listing = call(graph, path, &["--list"])?;
     let hosts = read_groups(graph, &listing)?;
     if read_hostvars(graph, &listing, &hosts)? {
@@ -47,7 +47,7 @@ pub(crate) fn read(graph: &mut Graph, path: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-fn call(graph: &mut Graph, path: &Path, args: &[&str]) -> Result<Node, Error> {
+fn call(graph: &mut GroupGraph, path: &Path, args: &[&str]) -> Result<Node, Error> {
     let output = std::path::absolute(path)
         .and_then(|script| program::run(Command::new(script).args(args), program::DEADLINE))
         .map_err(|error| {
@@ -81,7 +81,7 @@ pub(crate) fn parse(output: &str, source: &Path) -> Result<Node, Error> {
 /// The names and indexes of the hosts that a listing has.
 pub(crate) type Listed = IndexSet<(String, usize)>;
 
-pub(crate) fn read_groups(graph: &mut Graph, listing: &Node) -> Result<Listed, Error> {
+pub(crate) fn read_groups(graph: &mut GroupGraph, listing: &Node) -> Result<Listed, Error> {
     let mut listed = Listed::new();
     for (key, body) in mapping(listing)?.iter() {
         let name = name_of(key, "group")?;
@@ -123,7 +123,7 @@ pub(crate) fn read_groups(graph: &mut Graph, listing: &Node) -> Result<Listed, E
 }
 
 /// Keeps the order of the top groups, which sorted JSON has only in the children of `all`.
-pub(crate) fn declare_top_groups(graph: &mut Graph, listing: &Node) -> Result<(), Error> {
+pub(crate) fn declare_top_groups(graph: &mut GroupGraph, listing: &Node) -> Result<(), Error> {
     let all = listing.get(graph.group_name(ALL));
     for child in items(all.and_then(|all| all.get("children")))? {
         graph.add_group(name_of(child, "group")?);
@@ -133,7 +133,7 @@ pub(crate) fn declare_top_groups(graph: &mut Graph, listing: &Node) -> Result<()
 
 /// False if the listing has no `_meta.hostvars`.
 pub(crate) fn read_hostvars(
-    graph: &mut Graph,
+    graph: &mut GroupGraph,
     listing: &Node,
     hosts: &Listed,
 ) -> Result<bool, Error> {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::hosts::Address;
+use winvoke_conventions::paths::expand_home;
 use winvoke_yaml::{Document, Node, Position, Vault};
 
-use crate::address::Address;
-use crate::graph::{Graph, UNGROUPED};
+use crate::graph::{GroupGraph, UNGROUPED};
 use crate::{Error, folder, ini, plugin, script, yaml};
 
 const IGNORED_NAMES: [&str; 3] = ["group_vars", "host_vars", "vars_plugins"];
@@ -23,14 +24,11 @@ static YAML_LINE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Returns the folder in which the source's `group_vars` and `host_vars` would be.
 pub(crate) fn read(
-    graph: &mut Graph,
+    graph: &mut GroupGraph,
     source: &str,
     vault: &Vault,
 ) -> Result<Option<PathBuf>, Error> {
-    let path = match (source.strip_prefix("~/"), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => PathBuf::from(source),
-    };
+    let path = expand_home(source);
     if path.is_dir() {
         let is_source = |name: &str, _| {
             !IGNORED_NAMES.contains(&name) && !IGNORED_ENDINGS.iter().any(|end| name.ends_with(end))
@@ -63,7 +61,7 @@ pub(crate) fn read(
 }
 
 /// Ansible expands no ranges here.
-fn read_list(graph: &mut Graph, list: &str) {
+fn read_list(graph: &mut GroupGraph, list: &str) {
     let position = Position::new("<host list>", 1, 1);
     for item in list
         .split(',')
@@ -76,7 +74,7 @@ fn read_list(graph: &mut Graph, list: &str) {
     }
 }
 
-fn read_file(graph: &mut Graph, path: &Path, vault: &Vault) -> Result<(), Error> {
+fn read_file(graph: &mut GroupGraph, path: &Path, vault: &Vault) -> Result<(), Error> {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     graph.sources.push(absolute.display().to_string());
     if script::is_program(path) {

@@ -4,29 +4,34 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use winvoke_conventions::hosts::LOCALHOST_NAMES;
 use winvoke_yaml::Vault;
 
-use crate::graph::{Graph, vars_of};
+use crate::graph::{GroupGraph, vars_of};
 use crate::variable::Vars;
-use crate::{Error, LOCALHOST_NAMES, folder, yaml};
+use crate::{Error, folder, yaml};
 
 /// For each name, only the first of these that exists is read.
 const ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
 
 #[derive(Clone)]
 pub(crate) struct VarsDir {
-    pub(crate) groups: Folder,
-    pub(crate) hosts: Folder,
+    pub(crate) groups: VarsFolder,
+    pub(crate) hosts: VarsFolder,
 }
 
 impl VarsDir {
     /// Reads the files of the groups and hosts that `graph` has, and no others.
-    pub(crate) fn read(folder: &Path, graph: &mut Graph, vault: &Vault) -> Result<Self, Error> {
-        let mut groups = Folder::list(folder.join("group_vars"))?;
+    pub(crate) fn read(
+        folder: &Path,
+        graph: &mut GroupGraph,
+        vault: &Vault,
+    ) -> Result<Self, Error> {
+        let mut groups = VarsFolder::list(folder.join("group_vars"))?;
         for name in graph.groups.keys() {
             groups.load(name, vault, &mut graph.warnings)?;
         }
-        let mut hosts = Folder::list(folder.join("host_vars"))?;
+        let mut hosts = VarsFolder::list(folder.join("host_vars"))?;
         for name in graph
             .hosts
             .keys()
@@ -41,7 +46,7 @@ impl VarsDir {
 
 /// One of the two folders, and what has been read from it.
 #[derive(Clone)]
-pub(crate) struct Folder {
+pub(crate) struct VarsFolder {
     path: PathBuf,
     /// Looking names up in the listing also keeps a host named `../x` inside the folder.
     present: Arc<HashSet<String>>,
@@ -49,7 +54,7 @@ pub(crate) struct Folder {
     loaded: HashMap<String, Vec<Arc<Vars>>>,
 }
 
-impl Folder {
+impl VarsFolder {
     fn list(path: PathBuf) -> Result<Self, Error> {
         let names = if path.is_dir() {
             folder::names_in(&path)?

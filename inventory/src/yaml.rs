@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use winvoke_yaml::{Mapping, Node, Value};
 
 use crate::Error;
-use crate::graph::{Graph, name_of, vars_of};
+use crate::graph::{GroupGraph, name_of, vars_of};
 use crate::variable::Vars;
 
 const SHAPE: &str = "a group holds `hosts:`, `vars:` and `children:`, \
      each with indented `name:` lines below it and no dashes";
 
-pub(crate) fn read(graph: &mut Graph, root: &Node) -> Result<(), Error> {
+pub(crate) fn read(graph: &mut GroupGraph, root: &Node) -> Result<(), Error> {
     if root.is_null() {
         return Ok(());
     }
@@ -33,7 +33,7 @@ pub(crate) fn read(graph: &mut Graph, root: &Node) -> Result<(), Error> {
     Ok(())
 }
 
-fn group(graph: &mut Graph, key: &Node, body: &Node) -> Result<usize, Error> {
+fn group(graph: &mut GroupGraph, key: &Node, body: &Node) -> Result<usize, Error> {
     let name = name_of(key, "group")?;
     if name.is_empty() {
         return Err(Error::at(

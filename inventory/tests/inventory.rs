@@ -1,4 +1,4 @@
-//! Loading and selecting. `tests/e2e/inventory.rs` compares many more inventories with Ansible.
+//! Loading and selecting. `tests/e2e/plays/inventory.rs` compares many more inventories with Ansible.
 
 use std::fs;
 

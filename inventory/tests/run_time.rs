@@ -56,7 +56,8 @@ fn the_key_changes_only_with_what_the_connection_reads() {
         let request = SettingsRequest {
             name: "a",
             connection: &ConnectionDefaults::default(),
-            escalation: None,
+            defined: &scope,
+            escalation: (&Default::default(), &Default::default()),
         };
         templated_settings(request, &Templar::default(), &scope)
             .unwrap()

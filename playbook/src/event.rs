@@ -1,18 +1,18 @@
 //! What a run tells its user. Whatever is `no_log` has been taken out.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
+use winvoke_controller::Notice;
+use winvoke_conventions::lock;
 use winvoke_executor::{Deprecation, Progress};
 use winvoke_yaml::Position;
 
 use crate::{Error, Result};
-
-/// What stands for a result under `no_log`.
-pub(crate) const HIDDEN: &str =
-    "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
 
 /// The user's side of a run.
 pub trait Frontend: Send + Sync {
@@ -20,6 +20,29 @@ pub trait Frontend: Send + Sync {
     fn show(&self, event: Event);
     /// `None` if there is no terminal, or the time ran out.
     fn ask(&self, prompt: Prompt) -> BoxFuture<'_, Result<Option<String>>>;
+}
+
+/// The frontend, and what it has been warned of.
+pub(crate) struct Events {
+    pub(crate) frontend: Arc<dyn Frontend>,
+    warned: Mutex<HashSet<String>>,
+}
+
+impl Events {
+    pub(crate) fn new(frontend: Arc<dyn Frontend>) -> Arc<Self> {
+        let warned = Mutex::default();
+        Arc::new(Self { frontend, warned })
+    }
+
+    pub(crate) fn show(&self, event: Event) {
+        self.frontend.show(event);
+    }
+
+    pub(crate) fn warn_once(&self, warning: String) {
+        if lock(&self.warned).insert(warning.clone()) {
+            self.show(Event::Warning(warning));
+        }
+    }
 }
 
 pub struct Prompt {
@@ -84,8 +107,20 @@ pub enum Event {
     Recap(Vec<(String, Tally)>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl From<Notice> for Event {
+    fn from(notice: Notice) -> Self {
+        match notice {
+            Notice::Warning(text) => Self::Warning(text),
+            Notice::Detail { host, text } => Self::Detail { host, text },
+            Notice::Progress { host, progress } => Self::Progress { host, progress },
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Status {
+    #[default]
     Ok,
     Changed,
     Skipped,
@@ -93,6 +128,7 @@ pub enum Status {
     Unreachable,
 }
 
+#[derive(Default)]
 pub struct HostResult {
     pub task_id: u64,
     pub host: String,
@@ -104,6 +140,7 @@ pub struct HostResult {
     pub ignored: bool,
     /// What would be registered. A loop's has `results`.
     pub values: Map<String, Value>,
+    pub deprecations: Vec<Deprecation>,
     /// An item's label.
     pub label: Option<Value>,
     pub is_loop: bool,

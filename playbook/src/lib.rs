@@ -3,27 +3,42 @@
 #![doc(hidden)]
 #![allow(missing_docs)]
 
-mod builtin;
-mod event;
-mod execute;
-mod hosts;
-mod keyword;
-mod load;
-mod model;
-mod options;
-mod outcome;
-mod schedule;
-mod vars;
-mod world;
+// Each module uses only those above it.
 
+mod value;
+
+mod model;
+
+mod event;
+mod outcome;
+
+mod vars;
+
+mod action_groups;
+mod modules;
+
+mod load;
+
+mod engine;
+
+mod attempt;
+mod logins;
+
+mod builtin;
+
+mod execute;
+
+mod schedule;
+
+pub use engine::Engine;
 pub use event::{Event, Frontend, HostResult, Prompt, Status, Tally};
-pub use load::{is_missing_role, pairs, playbook_in_collection};
+pub use load::{AdHocTask, Listing, listing, pairs, playbook_in_collection};
+pub use logins::planned_settings;
 pub use model::Playbook;
-pub use options::Options;
-pub use schedule::Ending;
-pub use vars::{AdHoc, ansible_version};
-pub use winvoke_template::{Error, Result};
-pub use world::World;
+pub use schedule::run;
+pub use vars::{AdHocScopes, RunOptions, ansible_version};
+use winvoke_conventions::Diagnostic as Error;
+use winvoke_template::Result;
 
 /// Variables by name, as they were defined.
 pub type Vars = indexmap::IndexMap<String, winvoke_template::Value>;

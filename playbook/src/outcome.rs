@@ -12,7 +12,7 @@ pub(crate) struct Outcome {
     pub(crate) changed: bool,
     /// `ignore_errors` or `ignore_unreachable` lets it pass.
     pub(crate) ignored: bool,
-    /// What is registered, and `ansible_failed_result`.
+    /// `ansible_failed_result`, if it failed.
     pub(crate) result: Value,
     pub(crate) changes: Vec<Change>,
     /// Handlers' names or topics.

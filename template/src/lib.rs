@@ -7,7 +7,6 @@
 
 mod call;
 mod engine;
-mod error;
 mod filters;
 mod lookups;
 mod predicates;
@@ -15,7 +14,9 @@ mod python;
 mod templar;
 mod value;
 
-pub use error::{Error, Result};
 pub use lookups::TemplateFile;
 pub use templar::{FileOptions, Scope, Templar, Variables};
 pub use value::{Dict, List, Map, Text, Value};
+use winvoke_conventions::Diagnostic as Error;
+
+pub type Result<T = Value> = std::result::Result<T, Error>;

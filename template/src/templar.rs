@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use indexmap::{IndexMap, IndexSet};
 use winvoke_yaml::Vault;
 
-use crate::engine::{self, Context, Mode, Options, Template};
+use crate::engine::{self, Context, Mode, SyntaxOptions, Template};
 use crate::{Error, Result, Text, Value};
 
 /// Variables as they were defined, before any templating.
@@ -111,12 +111,12 @@ struct Common {
     cache: RwLock<Cache>,
     /// Each warning, and how many of them have been taken.
     warnings: Mutex<(IndexSet<String>, usize)>,
-    is_rehearsing: AtomicBool,
+    is_dry_run: AtomicBool,
 }
 
 #[derive(Default)]
 struct Cache {
-    templates: HashMap<Box<str>, Vec<(Options, Arc<Template>)>>,
+    templates: HashMap<Box<str>, Vec<(SyntaxOptions, Arc<Template>)>>,
     bytes: usize,
 }
 
@@ -140,7 +140,7 @@ impl Templar {
     pub fn resolve(&self, value: &Value, scope: &Scope) -> Result {
         match value {
             Value::None | Value::Bool(_) | Value::Int(_) | Value::Float(_) => Ok(value.clone()),
-            Value::Str(text) if text.origin().is_none() || !Options::is_template(text) => {
+            Value::Str(text) if text.origin().is_none() || !SyntaxOptions::is_template(text) => {
                 Ok(value.clone())
             }
             _ => Context::run(self, scope, |context| context.finish(&context.defer(value)))
@@ -192,15 +192,15 @@ impl Templar {
     /// During `work`, lookups that run a command or write a file do neither, and give a
     /// placeholder. That holds for every clone, so call it before a run starts.
     #[doc(hidden)]
-    pub fn rehearse<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.0.is_rehearsing.store(true, Ordering::Relaxed);
+    pub fn dry_run<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.0.is_dry_run.store(true, Ordering::Relaxed);
         let outcome = work();
-        self.0.is_rehearsing.store(false, Ordering::Relaxed);
+        self.0.is_dry_run.store(false, Ordering::Relaxed);
         outcome
     }
 
-    pub(crate) fn is_rehearsing(&self) -> bool {
-        self.0.is_rehearsing.load(Ordering::Relaxed)
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.0.is_dry_run.load(Ordering::Relaxed)
     }
 
     /// Warnings since the last call, each given once.
@@ -233,7 +233,7 @@ impl Templar {
         &self.0.vault
     }
 
-    pub(crate) fn parse(&self, text: &str, options: &Options) -> Arc<Template> {
+    pub(crate) fn parse(&self, text: &str, options: &SyntaxOptions) -> Arc<Template> {
         let cache = self.0.cache.read().unwrap_or_else(PoisonError::into_inner);
         let mut known = cache.templates.get(text).into_iter().flatten();
         if let Some((_, template)) = known.find(|(with, _)| with == options) {

@@ -4,6 +4,11 @@ use std::process::Command;
 
 use winvoke_tests::{transcript, winvoke_binary};
 
+const TIMES: [(&str, &str); 2] = [
+    (r#""seconds":[\d.e-]+"#, r#""seconds":0"#),
+    (r#""(delta|start|end)": "[^"]+""#, r#""$1": "TIME""#),
+];
+
 fn assert_transcript(name: &str, lines: &str) {
     let home = tempfile::tempdir().unwrap();
     let text = transcript(lines, || {
@@ -18,7 +23,7 @@ fn assert_transcript(name: &str, lines: &str) {
         command
     });
     let text = text.replace(&*home.path().to_string_lossy(), "HOME");
-    insta::with_settings!({filters => [(r#""seconds":[\d.e-]+"#, r#""seconds":0"#)].to_vec(), omit_expression => true}, {
+    insta::with_settings!({filters => TIMES.to_vec(), omit_expression => true}, {
         insta::assert_snapshot!(name, text);
     });
 }

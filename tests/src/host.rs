@@ -14,7 +14,7 @@ use crate::listener::{Listener, Stats};
 use crate::remote::{self, Remote};
 use crate::sshd::{self, Sshd};
 use crate::sudo::Sudo;
-use crate::tools;
+use crate::{compiled, tools};
 
 /// Which PowerShell stands behind the listener.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,6 +75,26 @@ impl TestHost {
 
     /// Passes options to that listener, such as `--wine`, `--user` and `--password`.
     pub fn listener_with(options: &[&str]) -> Self {
+        let tier = if options.contains(&"--wine") {
+            Tier::Wine
+        } else {
+            Tier::Native
+        };
+        match compiled::file_for(tier) {
+            Some(file) => {
+                let variable = format!("{}={}", compiled::VARIABLE, file.display());
+                Self::start_listener(&[options, &["--variable", &variable]].concat())
+            }
+            None => Self::start_listener(options),
+        }
+    }
+
+    /// A listener whose workers compile everything themselves, as on a real host.
+    pub fn cold(tier: Tier) -> Self {
+        Self::start_listener(if tier == Tier::Wine { &["--wine"] } else { &[] })
+    }
+
+    fn start_listener(options: &[&str]) -> Self {
         Self::open("hosts.ini", |inventory| {
             Backend::Listener(Listener::start(inventory, options))
         })
@@ -182,11 +202,16 @@ impl TestHost {
         }
     }
 
-    /// Fails if a listener has a shell open. A real host cannot tell, and is not checked.
+    /// Fails if a shell is open, or over SSH a session. A real host cannot tell, and is not checked.
     #[track_caller]
     pub fn expect_no_shells(&self) {
-        if let Backend::Listener(_) = self.backend {
-            assert_eq!(self.open_shells(), BTreeMap::new(), "shells were left open");
+        match &self.backend {
+            Backend::Listener(_) => {
+                assert_eq!(self.open_shells(), BTreeMap::new(), "shells were left open")
+            }
+            // sshd ends a moment after its client.
+            Backend::Ssh(sshd) => tools::until(|| sshd.open_connections() == 0),
+            Backend::Remote(_) => {}
         }
     }
 }

@@ -1,13 +1,11 @@
 //! Ansible's answers, kept under `.cache` because each takes seconds.
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::env;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
-use crate::{Ansible, Call, Placeholders, Tier, remote, tools};
+use crate::{Ansible, Call, Placeholders, Tier, remembered, remote, tools};
 
 /// What Ansible registers for some calls on a fresh host.
 pub struct Reference {
@@ -20,7 +18,7 @@ pub struct Reference {
 }
 
 impl Reference {
-    /// `name` begins the name of the file in `.cache/reference`.
+    /// `name` begins the name of the file in `.cache/remembered`.
     pub fn new(name: &str, tier: Tier) -> Self {
         Self {
             name: name.to_owned(),
@@ -61,12 +59,16 @@ impl Reference {
         if remote::inventory().is_some() {
             return self.ask(calls);
         }
-        let file = tools::cache(&format!("reference/{}-{}.json", self.name, self.key(calls)));
-        if !file.exists() {
-            save(&file, &json!(self.ask(calls)));
-        }
-        let saved = fs::read(&file).expect("reading Ansible's answers");
-        serde_json::from_slice(&saved).expect("a list of results")
+        let question = format!(
+            "{:?}{}{}",
+            self.tier,
+            json!(calls),
+            include_str!("ansible.rs")
+        );
+        let host = ["winvoke_host", "wine"].map(|part| tools::root().join("tests/host").join(part));
+        let inputs = [&host[..], &self.modules, &self.module_utils, &self.inputs].concat();
+        let answers = remembered(&self.name, &question, &inputs, || self.ask(calls).into());
+        serde_json::from_value(answers).expect("a list of results")
     }
 
     fn ask(&self, calls: &[Call]) -> Vec<Value> {
@@ -86,59 +88,4 @@ impl Reference {
         let results = ansible.run(&calls).into_iter();
         (results.map(|result| placeholders.restore(&result.into()))).collect()
     }
-
-    /// A hash of what the answers depend on: the calls, their files, the tools and the host.
-    fn key(&self, calls: &[Call]) -> String {
-        let mut hash = Sha256::new();
-        hash.update(format!("{:?}{}", self.tier, json!(calls)));
-        hash.update(include_str!("ansible.rs"));
-        hash.update(format!("{:?}", tools::dotnet_settings()));
-        // The names of package records hold their versions.
-        for folder in [tools::cache("env/conda-meta"), tools::collections()] {
-            for record in listing(&folder) {
-                let name = record.file_name().and_then(OsStr::to_str).unwrap_or("");
-                if ["ansible", "powershell", "pywinrm"].map(|it| name.starts_with(it)) != [false; 3]
-                {
-                    hash.update(name);
-                }
-            }
-        }
-        let host = ["winvoke_host", "wine"].map(|part| tools::root().join("tests/host").join(part));
-        let files = host.iter().chain(&self.modules).chain(&self.module_utils);
-        for path in files.chain(&self.inputs) {
-            hash_tree(&mut hash, path);
-        }
-        let digest = hash.finalize();
-        digest[..8]
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect()
-    }
-}
-
-fn hash_tree(hash: &mut Sha256, path: &Path) {
-    if path.is_file() {
-        hash.update(path.as_os_str().as_encoded_bytes());
-        hash.update(fs::read(path).expect("reading a file that Ansible uses"));
-    } else if !path.ends_with("__pycache__") {
-        for entry in listing(path) {
-            hash_tree(hash, &entry);
-        }
-    }
-}
-
-fn listing(folder: &Path) -> Vec<PathBuf> {
-    let entries =
-        fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
-    let mut paths: Vec<_> = (entries.map(|entry| entry.expect("a folder entry").path())).collect();
-    paths.sort();
-    paths
-}
-
-fn save(file: &Path, results: &Value) {
-    let folder = file.parent().expect("a file in a folder");
-    fs::create_dir_all(folder).expect("creating .cache/reference");
-    let draft = tempfile::NamedTempFile::new_in(folder).expect("a temporary file");
-    fs::write(&draft, format!("{results:#}\n")).expect("writing Ansible's answers");
-    draft.persist(file).expect("saving Ansible's answers");
 }

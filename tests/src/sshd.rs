@@ -13,7 +13,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use crate::command::wait_for_exit;
-use crate::{Run, tools};
+use crate::{Run, Tier, compiled, tools};
 
 pub(crate) const HOST_NAME: &str = "testhost";
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -50,7 +50,7 @@ impl Sshd {
             .expect_code(0);
 
         let shown = folder.display();
-        let variables = json!({
+        let mut variables = json!({
             "ansible_connection": "ssh",
             "ansible_host": "127.0.0.1",
             "ansible_port": port,
@@ -59,6 +59,9 @@ impl Sshd {
             "ansible_private_key_file": format!("{shown}/key"),
             "ansible_ssh_common_args": format!("-F {shown}/ssh_config"),
         });
+        if let Some(file) = compiled::file_for(Tier::Native) {
+            variables[compiled::VARIABLE] = json!(file);
+        }
         let hosts = json!({"windows": {"hosts": {HOST_NAME: variables}}});
         fs::write(inventory, hosts.to_string()).expect("writing the inventory");
 
@@ -95,6 +98,12 @@ impl Sshd {
     /// TCP connections accepted so far.
     pub fn connections(&self) -> usize {
         self.shared.accepted.load(SeqCst)
+    }
+
+    pub(crate) fn open_connections(&self) -> usize {
+        let mut open = self.shared.open.lock().unwrap();
+        open.retain_mut(|(_, child)| matches!(child.try_wait(), Ok(None)));
+        open.len()
     }
 
     /// Cuts every open connection.

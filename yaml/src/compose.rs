@@ -47,7 +47,7 @@ fn compose(text: &str, start: &Position, mut composer: Composer) -> Result<Compo
 
 #[derive(Default)]
 struct Composer {
-    open: Vec<Collection>,
+    open: Vec<OpenCollection>,
     /// Any number of documents, without Ansible's own tags.
     is_stream: bool,
     roots: Vec<Node>,
@@ -58,7 +58,7 @@ struct Composer {
 }
 
 /// A list or mapping whose end has not been reached.
-struct Collection {
+struct OpenCollection {
     is_mapping: bool,
     in_brackets: bool,
     tag: Option<Tag>,
@@ -157,7 +157,7 @@ impl Composer {
         position: Position,
     ) -> Result<(), Error> {
         limits::check_depth(self.open.len() + 1, &position)?;
-        self.open.push(Collection {
+        self.open.push(OpenCollection {
             is_mapping,
             in_brackets: style == StructureStyle::Flow,
             tag,
@@ -201,7 +201,7 @@ impl Composer {
     }
 
     /// A mapping's own keys beat merged ones, and in a list of merges the earlier wins.
-    fn mapping(&mut self, collection: &Collection) -> Result<Mapping, Error> {
+    fn mapping(&mut self, collection: &OpenCollection) -> Result<Mapping, Error> {
         let mut own = Mapping::default();
         let mut merged = Mapping::default();
         for (index, [key, value]) in collection.items.as_chunks().0.iter().enumerate() {

@@ -1,5 +1,7 @@
 use std::fmt;
 
+use winvoke_conventions::Diagnostic;
+
 use crate::Position;
 
 /// Why a document could not be read or used. It displays as `file:line:column: cause`.
@@ -70,3 +72,14 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[doc(hidden)]
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        let converted = match error.position() {
+            Some(position) => Self::new(error.cause()).at(position),
+            None => Self::new(error.to_string()),
+        };
+        converted.with_hint(error.hint.unwrap_or_default())
+    }
+}

@@ -10,7 +10,7 @@ use crate::{Error, Mapping, Node, Position, Value, limits, number};
 /// `None` if the text is not JSON.
 pub(crate) fn load(text: &str, start: &Position) -> Option<Result<Node, Error>> {
     serde_json::from_str::<serde::de::IgnoredAny>(text).ok()?;
-    let mut walk = Walk {
+    let mut walk = JsonWalk {
         rest: text,
         position: start.clone(),
     };
@@ -30,12 +30,12 @@ pub(crate) fn syntax_error(text: &str, start: &Position) -> Option<Error> {
     Some(Error::at(&position, format!("invalid JSON: {cause}")).with_hint(hint))
 }
 
-struct Walk<'a> {
+struct JsonWalk<'a> {
     rest: &'a str,
     position: Position,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> JsonWalk<'a> {
     fn take(&mut self, length: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;

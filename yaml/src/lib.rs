@@ -25,14 +25,18 @@ mod text;
 mod timestamp;
 mod to_json;
 mod vault;
+#[doc(hidden)]
+pub mod writer;
 
 use std::path::Path;
 
 pub use error::Error;
 pub use mapping::Mapping;
-pub use node::{Node, Position, Value};
+pub use node::{Node, Value};
 pub use text::read_text;
 pub use vault::Vault;
+#[doc(inline)]
+pub use winvoke_conventions::Position;
 
 /// Reads a YAML or JSON file. An empty file is null. [`Document`] also gives the warnings.
 pub fn load_file(path: &Path) -> Result<Node, Error> {

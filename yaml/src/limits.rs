@@ -11,8 +11,12 @@ pub(crate) fn check_size(bytes: u64, origin: &str) -> Result<(), Error> {
     if bytes <= MAX_BYTES {
         return Ok(());
     }
+    Err(too_large(origin))
+}
+
+pub(crate) fn too_large(origin: &str) -> Error {
     let cause = format!("larger than the limit of {} MiB", MAX_BYTES >> 20);
-    Err(Error::in_file(origin, cause).with_hint("split it into several files"))
+    Error::in_file(origin, cause).with_hint("split it into several files")
 }
 
 pub(crate) fn check_depth(depth: usize, position: &Position) -> Result<(), Error> {

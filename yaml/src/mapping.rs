@@ -7,12 +7,12 @@ use crate::{Error, Node, Value};
 /// Keys and values in the order written. Keys are scalars of any type.
 #[derive(Debug, Clone, Default)]
 pub struct Mapping {
-    entries: IndexMap<Identity, (Node, Node)>,
+    entries: IndexMap<KeyIdentity, (Node, Node)>,
 }
 
 /// Keys are equal when Python's are: `1`, `1.0` and `true` are one key, and `"1"` is another.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-enum Identity {
+enum KeyIdentity {
     Null,
     Number(String),
     Text(Arc<str>),
@@ -20,7 +20,7 @@ enum Identity {
     Binary(Arc<[u8]>),
 }
 
-impl Identity {
+impl KeyIdentity {
     fn of(key: &Node) -> Result<Self, Error> {
         Ok(match key.value() {
             Value::Null => Self::Null,
@@ -48,7 +48,7 @@ impl Mapping {
     /// Sets a key, and returns the value that it had. A repeated key keeps its first place.
     /// Fails if the key is a collection or a vault value.
     pub fn insert(&mut self, key: Node, value: Node) -> Result<Option<Node>, Error> {
-        let identity = Identity::of(&key)?;
+        let identity = KeyIdentity::of(&key)?;
         if let Some((_, old)) = self.entries.get_mut(&identity) {
             return Ok(Some(std::mem::replace(old, value)));
         }
@@ -58,7 +58,7 @@ impl Mapping {
 
     /// The value under a string key.
     pub fn get(&self, key: &str) -> Option<&Node> {
-        let (_, value) = self.entries.get(&Identity::Text(key.into()))?;
+        let (_, value) = self.entries.get(&KeyIdentity::Text(key.into()))?;
         Some(value)
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -62,8 +64,20 @@ impl Vault {
     /// Whether a file starts with these bytes because it is encrypted. An editor may have saved it
     /// with a byte order mark, or as UTF-16.
     pub fn is_encrypted(bytes: &[u8]) -> bool {
-        let (start, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(64)]);
+        let start = winvoke_conventions::text::decode(&bytes[..bytes.len().min(64)]).text;
         start.starts_with(MARK) && start[MARK.len()..].starts_with(';')
+    }
+
+    /// Whether there is such a file, and it is encrypted.
+    #[doc(hidden)]
+    pub fn is_encrypted_file(path: &Path) -> bool {
+        let mut start = Vec::new();
+        // Opening a pipe could wait for ever.
+        path.is_file()
+            && File::open(path)
+                .and_then(|file| file.take(64).read_to_end(&mut start))
+                .is_ok()
+            && Self::is_encrypted(&start)
     }
 
     /// Opens a `!vault` value. The error has no position.

@@ -1,4 +1,4 @@
-//! Loading YAML and JSON. `tests/e2e/inventory.rs` compares many more documents with PyYAML.
+//! Loading YAML and JSON. `tests/e2e/plays/inventory.rs` compares many more documents with PyYAML.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

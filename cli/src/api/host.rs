@@ -1,22 +1,22 @@
 //! One host of a project.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
+use winvoke_controller::{Call, CallSite, Controller, Target};
 use winvoke_executor::{Error, Session, Task, TaskResult, WaitOptions};
 
 /// A warm [`Session`] with a host of a [`Project`](crate::Project), and what that host's tasks
 /// share. It does not borrow the project, so it can move to another Tokio task.
 pub struct Host {
-    session: Session,
-    defaults: Task,
+    pub(super) session: Session,
+    pub(super) controller: Arc<Controller>,
+    pub(super) target: Target,
+    pub(super) site: CallSite,
 }
 
 impl Host {
-    pub(super) fn new(session: Session, defaults: Task) -> Self {
-        Self { session, defaults }
-    }
-
     /// The host's name in the inventory.
     pub fn name(&self) -> &str {
         self.session.host_name()
@@ -29,25 +29,29 @@ impl Host {
         self.session.wait_for_connection(&options).await
     }
 
-    /// Runs a task as [`Session::run`] does, once it is [prepared](Self::prepare). Its arguments
-    /// are data, and never templates.
+    /// Runs a task as a play would, once it is [prepared](Self::prepare). Its arguments are data,
+    /// and never templates.
     pub async fn run(&mut self, task: Task) -> Result<TaskResult, Error> {
-        self.session.run(&self.prepare(task)).await
+        self.run_prepared(&self.prepare(task)).await
+    }
+
+    pub(crate) async fn run_prepared(&mut self, task: &Task) -> Result<TaskResult, Error> {
+        self.controller
+            .run_in(task, &self.target, &mut self.session)
+            .await
+    }
+
+    pub(crate) fn task(&self, call: Call) -> Task {
+        self.controller.task(call, self.site.clone(), &self.target)
     }
 
     /// Fills in what the task leaves open: the host's become, the project's folder for finding
-    /// files, its variables and vault for templates, and the configured `no_log` and timeout.
+    /// files, its variables and vault for templates, and the configured `no_log`, diff,
+    /// verbosity and timeout.
     #[must_use]
-    pub fn prepare(&self, mut task: Task) -> Task {
-        let defaults = &self.defaults;
-        task.run_as = task.run_as.or_else(|| defaults.run_as.clone());
-        task.sources = task.sources.or_else(|| defaults.sources.clone());
-        task.timeout = task.timeout.or(defaults.timeout);
-        task.no_log |= defaults.no_log;
-        if task.search_path.is_empty() {
-            task.search_path.clone_from(&defaults.search_path);
-        }
-        task
+    pub fn prepare(&self, task: Task) -> Task {
+        self.controller
+            .complete(task, self.site.clone(), &self.target)
     }
 
     /// The session itself, which runs a task exactly as it is given.

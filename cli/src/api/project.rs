@@ -1,40 +1,35 @@
 //! An inventory with its configuration, vault and modules.
 
 use std::fmt;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value as Json;
 use winvoke_connection::Connection;
-use winvoke_executor::{Action, Become, DomainChanges, Library, SearchPaths, Session, Task};
-use winvoke_inventory::{BecomeKeywords, ConnectionDefaults, HostSettings, Reach, TaskSources};
-use winvoke_playbook::AdHoc;
-use winvoke_template::{Scope, Value};
+use winvoke_controller::{Config, Controller, HostScope, Target, TargetKeywords};
+use winvoke_conventions::{lock, paths};
+use winvoke_executor::{Action, Become, Library};
+use winvoke_inventory::{BecomeKeywords, HostSettings};
+use winvoke_playbook::{AdHocScopes, Engine, RunOptions};
+use winvoke_template::Value;
 
 use super::{Host, ProjectError, ProjectOptions};
-use crate::config::Config;
-use crate::escalation::BecomeFlags;
-use crate::flags::{ConnectionFlags, HostFlags, LibraryFlags};
+use crate::failure::Failure;
+use crate::mailbox::Inbox;
 use crate::output::Console;
-use crate::targets::{self, Targets};
+use crate::project_files::ProjectFiles;
+use crate::{password, vault};
 
 /// An inventory with its variables, vault and modules, read as `winvoke run` reads them.
 ///
 /// It contacts no host, and prints nothing. Its methods may block: an inventory can be a script,
 /// and a variable can hold a lookup.
 pub struct Project {
-    config: Config,
-    targets: Targets,
-    variables: AdHoc,
-    connection: ConnectionDefaults,
-    keywords: BecomeKeywords,
-    folder: PathBuf,
-    paths: SearchPaths,
-    actions: Vec<(String, Arc<dyn Action>)>,
+    pub(crate) engine: Arc<Engine>,
+    scopes: AdHocScopes,
     library: Arc<Library>,
-    domain_changes: DomainChanges,
+    /// It keeps the warnings, apart from those that still wait in the inbox.
     console: Mutex<Console>,
+    inbox: Mutex<Inbox>,
 }
 
 impl Project {
@@ -49,51 +44,45 @@ impl Project {
     /// Reads the configuration, the vault's passwords and the inventory. Settings that would ask
     /// for a password are ignored.
     pub fn load(options: &ProjectOptions) -> Result<Self, ProjectError> {
-        let mut config = Config::load().map_err(ProjectError::of)?;
-        forbid_prompts(&mut config);
+        Self::read(options).map_err(ProjectError::of)
+    }
+
+    fn read(given: &ProjectOptions) -> Result<Self, Failure> {
+        let mut config = configure(given)?;
         let mut console = Console::keeping_warnings();
         console.warn_all(&config.warnings);
+        let files = ProjectFiles::load(
+            &config,
+            &given.extra_vars,
+            &config.playbook_folder(),
+            &mut console,
+        )?;
+        password::obtain_all(&mut config)?;
+        config.override_become(&given.become_keywords);
 
-        let folder = options.playbook_dir.as_ref();
-        let modules = LibraryFlags {
-            module_path: options.module_path.clone(),
-            playbook_dir: folder.map(|folder| folder.to_string_lossy().into_owned()),
+        let data = given
+            .variables
+            .iter()
+            .map(|(name, value)| (name.clone(), Value::from_json(value)));
+        let options = RunOptions {
+            extra_vars: data.collect(),
+            ..RunOptions::default()
         };
-        let targets = Targets::select(&host_flags(options), &modules, &config, &mut console)
-            .map_err(ProjectError::of)?;
-        let flags = ConnectionFlags::default();
-        let (connection, configured) =
-            targets::defaults(&flags, Some(&BecomeFlags::default()), None, &config)
-                .map_err(ProjectError::of)?;
-        let mut play = targets.options(&flags, &config);
-        let data = options.variables.iter();
-        play.extra_vars
-            .extend(data.map(|(name, value)| (name.clone(), Value::from_json(value))));
-
-        let paths = config.search_paths(&modules);
+        let paths = config.search_paths();
+        let (engine, inbox) = files.into_engine(config, options, paths.clone());
         Ok(Self {
-            variables: targets.variables(play),
-            keywords: layered(&options.become_keywords, &configured.unwrap_or_default()),
-            folder: config.playbook_dir(&modules),
-            library: Arc::new(Library::new(paths.clone())),
-            actions: Vec::new(),
-            domain_changes: DomainChanges::default(),
+            scopes: AdHocScopes::new(&engine.vars, engine.vars.inventory.select("all")?),
+            library: engine.controller.library(paths),
             console: Mutex::new(console),
-            paths,
-            connection,
-            targets,
-            config,
+            inbox: Mutex::new(inbox),
+            engine,
         })
     }
 
     /// Has `action` run the tasks of this name, on the hosts that are opened from now on.
     pub fn add_action(&mut self, name: impl Into<String>, action: Arc<dyn Action>) {
-        self.actions.push((name.into(), action));
-        let mut library = Library::new(self.paths.clone());
-        for (name, action) in &self.actions {
-            library.add_action(name, Arc::clone(action));
-        }
-        self.library = Arc::new(library);
+        self.controller().add_action(name.into(), action);
+        self.library = self.controller().library(self.library.paths().clone());
     }
 
     /// Where its hosts find modules.
@@ -103,18 +92,20 @@ impl Project {
 
     /// The names of the hosts that match a pattern, such as `all` or `web:!web3`.
     pub fn hosts(&self, pattern: &str) -> Result<Vec<String>, ProjectError> {
-        let inventory = &self.targets.project.inventory;
-        let selection = inventory.select(pattern, None).map_err(ProjectError::of)?;
-        self.console().warn_all(&selection.warnings);
-        Ok(selection.hosts)
+        self.engine
+            .vars
+            .inventory
+            .select(pattern)
+            .map_err(ProjectError::of)
     }
 
     /// A host of the inventory, or `localhost`. It connects at its first task.
     pub fn host(&self, name: &str) -> Result<Host, ProjectError> {
-        let reach = self.reach(name, &self.settings_scope(name)?, &self.keywords)?;
-        let connection = (reach.settings.connection.connection())
-            .map_err(|error| ProjectError::new(format!("{name}: {error}"), error.hint()))?;
-        self.open_host(name, reach, connection)
+        let target = self.target(self.scope(name)?, &TargetKeywords::default())?;
+        let connection = target
+            .connection()
+            .map_err(|error| ProjectError::of_host(name, error))?;
+        self.open_host(target, connection)
     }
 
     /// As [`host`](Self::host), over your own connection, whatever `ansible_connection` says.
@@ -125,45 +116,41 @@ impl Project {
     ) -> Result<Host, ProjectError> {
         // Only the session's settings and become are used, and ssh demands no other variable.
         let kind = [("ansible_connection".to_owned(), "ssh".into())];
-        let scope = self.settings_scope(name)?.with(kind.into());
-        self.open_host(name, self.reach(name, &scope, &self.keywords)?, connection)
+        let mut host = self.scope(name)?;
+        host.defined = host.defined.with(kind.into());
+        self.open_host(self.target(host, &TargetKeywords::default())?, connection)
     }
 
     /// How a host would be reached. [`TicketCache::create`](winvoke_connection::TicketCache::create)
     /// needs this, for a Kerberos login by password.
     pub fn settings(&self, host: &str) -> Result<HostSettings, ProjectError> {
-        let scope = self.settings_scope(host)?;
-        Ok(self.reach(host, &scope, &self.keywords)?.settings)
+        Ok(self
+            .target(self.scope(host)?, &TargetKeywords::default())?
+            .resolved
+            .settings)
     }
 
-    /// Those of every host, with no lookup's effects.
-    pub(crate) fn foreseen_settings(&self) -> Result<Vec<HostSettings>, ProjectError> {
-        let names = self.hosts("all")?;
-        let settings = names.iter().flat_map(|name| self.settings(name));
-        Ok(self.targets.templar.rehearse(|| settings.collect()))
-    }
-
-    /// The value for [`Task::run_as`] of a task with these keywords on this host. As in a play,
+    /// The value for [`Task::run_as`](winvoke_executor::Task::run_as) of a task with these keywords on this host. As in a play,
     /// the host's variables override them, and the project's fill their gaps.
     pub fn run_as(
         &self,
         host: &str,
         keywords: &BecomeKeywords,
     ) -> Result<Option<Become>, ProjectError> {
-        let (scope, keywords) = (
-            self.settings_scope(host)?,
-            layered(keywords, &self.keywords),
-        );
-        Ok(self.reach(host, &scope, &keywords)?.run_as)
+        let keywords = TargetKeywords {
+            escalation: keywords.clone(),
+            ..TargetKeywords::default()
+        };
+        Ok(self.target(self.scope(host)?, &keywords)?.resolved.run_as)
     }
 
     /// One of a host's variables, decrypted and rendered, or `None` if the host lacks it.
     pub fn variable(&self, host: &str, name: &str) -> Result<Option<Json>, ProjectError> {
-        let scope = self.scope(host)?;
+        let scope = self.scope(host)?.all;
         let Some(written) = scope.0.get(name) else {
             return Ok(None);
         };
-        let rendered = self.targets.templar.resolve(&written, &scope);
+        let rendered = self.controller().templar.resolve(&written, &scope);
         let json = rendered.and_then(|value| match value {
             Value::Omit => Ok(None),
             value => value.to_json().map(Some),
@@ -173,71 +160,50 @@ impl Project {
 
     /// What the command would have printed as warnings since the last call, each once.
     pub fn take_warnings(&self) -> Vec<String> {
-        let mut console = self.console();
-        console.warn_all(&self.targets.templar.take_warnings());
+        let mut console = lock(&self.console);
+        console.warn_all(&lock(&self.inbox).take_warnings());
+        console.warn_all(&self.controller().templar.take_warnings());
         console.take_warnings()
+    }
+
+    fn controller(&self) -> &Arc<Controller> {
+        &self.engine.controller
     }
 
     fn open_host(
         &self,
-        name: &str,
-        reach: Reach,
+        target: Target,
         connection: Arc<dyn Connection>,
     ) -> Result<Host, ProjectError> {
-        let mut defaults = Task::default();
-        defaults.run_as = reach.run_as;
-        defaults.no_log = self.config.no_log;
-        defaults.timeout = Some(Duration::from_secs(self.config.task_timeout.into()))
-            .filter(|limit| !limit.is_zero());
-        defaults.search_path = vec![self.folder.clone()];
-        defaults.sources = Some(Arc::new(TaskSources {
-            templar: self.targets.templar.clone(),
-            vault: self.targets.project.vault.clone(),
-            scope: self.scope(name)?,
-        }));
-        let library = Arc::clone(&self.library);
-        let mut options = reach.settings.session;
-        options.domain_changes = self.domain_changes.clone();
-        let session = Session::new(connection, library, options);
-        Ok(Host::new(session, defaults))
+        Ok(Host {
+            session: self
+                .controller()
+                .sessions
+                .open(&target, connection, &self.library),
+            controller: Arc::clone(self.controller()),
+            site: self.scopes.site(&self.scope(target.name())?),
+            target,
+        })
     }
 
-    fn reach(
-        &self,
-        name: &str,
-        scope: &Scope,
-        keywords: &BecomeKeywords,
-    ) -> Result<Reach, ProjectError> {
-        let (connection, keywords) = (self.connection.clone(), Some(keywords.clone()));
-        let reach = (self.targets)
-            .reach(name, scope, connection, keywords, &self.config)
-            .map_err(|failure| ProjectError::of_host(name, failure))?;
-        self.console().warn_all(&reach.settings.warnings);
-        Ok(reach)
+    fn target(&self, host: HostScope, keywords: &TargetKeywords) -> Result<Target, ProjectError> {
+        let name = host.name.clone();
+        let target = (self.controller().target(host, keywords))
+            .map_err(|error| ProjectError::of_host(&name, error))?;
+        lock(&self.console).warn_all(&target.resolved.settings.warnings);
+        Ok(target)
     }
 
-    fn scope(&self, name: &str) -> Result<Scope, ProjectError> {
-        self.expect_host(name)?;
-        (self.variables.scope(Some(name))).map_err(|error| ProjectError::of_host(name, error))
-    }
-
-    fn settings_scope(&self, name: &str) -> Result<Scope, ProjectError> {
-        self.expect_host(name)?;
-        (self.variables.settings(name)).map_err(|error| ProjectError::of_host(name, error))
-    }
-
-    fn expect_host(&self, name: &str) -> Result<(), ProjectError> {
-        match self.targets.project.inventory.variables(name) {
-            Some(_) => Ok(()),
-            None => Err(ProjectError::new(
+    fn scope(&self, name: &str) -> Result<HostScope, ProjectError> {
+        if self.engine.vars.inventory.read().variables(name).is_none() {
+            return Err(ProjectError::new(
                 format!("the inventory has no host named '{name}'"),
                 "Give one host's name, not a group or a pattern. `winvoke inventory --graph` lists them.",
-            )),
+            ));
         }
-    }
-
-    fn console(&self) -> MutexGuard<'_, Console> {
-        self.console.lock().unwrap_or_else(PoisonError::into_inner)
+        self.scopes
+            .host(name)
+            .map_err(|error| ProjectError::of_host(name, error))
     }
 }
 
@@ -246,35 +212,32 @@ impl fmt::Debug for Project {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("Project")
-            .field("inventory", &self.targets.project.inventory)
+            .field("inventory", &*self.engine.vars.inventory.read())
             .finish_non_exhaustive()
     }
 }
 
-/// The terminal and standard input belong to the caller.
-fn forbid_prompts(config: &mut Config) {
-    config.ask_pass = false;
-    config.escalation.ask_pass = false;
-    config.vault.ask_pass = false;
-    (config.vault.identities).retain(|identity| !crate::vault::is_prompt(identity));
-}
+fn configure(options: &ProjectOptions) -> Result<Config, Failure> {
+    let mut config = Config::load()?;
+    // The terminal and standard input belong to the caller.
+    (
+        config.ask_pass,
+        config.become_ask_pass,
+        config.ask_vault_pass,
+    ) = (false, false, false);
+    config
+        .vault_identities
+        .retain(|identity| !vault::is_prompt(identity));
 
-fn host_flags(options: &ProjectOptions) -> HostFlags {
-    let mut flags = HostFlags::default();
-    flags.pattern = "all".into();
-    flags.inventory.inventory.clone_from(&options.inventory);
-    flags.inventory.extra_vars.clone_from(&options.extra_vars);
-    (flags.inventory.vault.vault_id).clone_from(&options.vault_ids);
-    flags
-}
-
-fn layered(stronger: &BecomeKeywords, weaker: &BecomeKeywords) -> BecomeKeywords {
-    let (mut both, weaker) = (stronger.clone(), weaker.clone());
-    both.enabled = both.enabled.or(weaker.enabled);
-    both.method = both.method.or(weaker.method);
-    both.options.user = both.options.user.or(weaker.options.user);
-    both.options.password = both.options.password.or(weaker.options.password);
-    both.options.flags = both.options.flags.or(weaker.options.flags);
-    both.options.executable = both.options.executable.or(weaker.options.executable);
-    both
+    config
+        .vault_identities
+        .extend_from_slice(&options.vault_ids);
+    config.named_inventory.clone_from(&options.inventory);
+    config.set_module_path(&options.module_path);
+    let folder = options
+        .playbook_dir
+        .as_ref()
+        .map(|folder| paths::expand(&folder.to_string_lossy()));
+    config.playbook_dir = folder.or(config.playbook_dir.take());
+    Ok(config)
 }

@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use winvoke_yaml::{Document, Node, Position, Vault};
 
-use super::{FREE_FORM_KEY, from_pairs, pairs, pairs_failure};
-use crate::config::expand_path;
+use super::{FREE_FORM, from_pairs, pairs, pairs_failure};
 use crate::failure::{Exit, Failure};
+use winvoke_conventions::paths;
 
 #[derive(Debug, Default)]
 pub(crate) struct ExtraVars {
@@ -27,7 +27,7 @@ pub(crate) fn extra_vars(
     };
     for option in options {
         if let Some(file) = option.strip_prefix('@') {
-            merged.add(vault.load(&expand_path(file)), file)?;
+            merged.add(vault.load(&paths::expand(file)), file)?;
         } else if option.trim_start().starts_with(['{', '[']) {
             merged.add(Document::parse(option, "-e"), "-e")?;
         } else {
@@ -35,7 +35,7 @@ pub(crate) fn extra_vars(
             let mut parsed = from_pairs(parsed);
             if parsed
                 .values
-                .shift_remove(FREE_FORM_KEY)
+                .shift_remove(FREE_FORM)
                 .is_some_and(|text| !is_blank(&text))
             {
                 if option.starts_with(['/', '.']) {

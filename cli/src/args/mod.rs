@@ -5,42 +5,22 @@ mod extra_vars;
 mod tests;
 
 use serde_json::{Map, Value};
+use winvoke_conventions::names::{self, FREE_FORM};
+use winvoke_playbook::Vars;
 use winvoke_playbook::pairs::{self, PairsError};
 
 use crate::failure::{Exit, Failure};
-use crate::variables::Named;
 pub(crate) use extra_vars::extra_vars;
 
-/// Where a module finds its free-form text.
-pub(crate) const FREE_FORM_KEY: &str = "_raw_params";
-
 #[derive(Debug)]
-pub(crate) struct Arguments {
+pub(crate) struct ModuleArguments {
     pub(crate) values: Map<String, Value>,
     pub(crate) warnings: Vec<String>,
 }
 
-/// The name of a module that takes a command as free-form text, without its collection.
-pub(crate) fn command_module(module: &str) -> Option<&str> {
-    let (collection, name) = module
-        .rsplit_once('.')
-        .unwrap_or(("ansible.legacy", module));
-    let is_command = match collection {
-        "ansible.builtin" | "ansible.legacy" => {
-            matches!(
-                name,
-                "command" | "shell" | "raw" | "script" | "win_command" | "win_shell"
-            )
-        }
-        "ansible.windows" => matches!(name, "win_command" | "win_shell"),
-        _ => false,
-    };
-    is_command.then_some(name)
-}
-
 /// Reads `-a`: a JSON object, `key=value` pairs or, for a command module, free-form text.
-pub(crate) fn module_arguments(module: &str, text: &str) -> Result<Arguments, Failure> {
-    let is_command = command_module(module).is_some();
+pub(crate) fn module_arguments(module: &str, text: &str) -> Result<ModuleArguments, Failure> {
+    let is_command = names::takes_command(module);
     let trimmed = text.trim();
     Ok(
         if trimmed.starts_with('{') && (trimmed.ends_with('}') || !is_command) {
@@ -57,7 +37,7 @@ pub(crate) fn module_arguments(module: &str, text: &str) -> Result<Arguments, Fa
 }
 
 /// The values as templates, unless they are marked `__ansible_unsafe` or `__ansible_vault`.
-pub(crate) fn templates(values: &Map<String, Value>) -> Result<Named, Failure> {
+pub(crate) fn templates(values: &Map<String, Value>) -> Result<Vars, Failure> {
     let template = |(name, value): (&String, &Value)| {
         let node = winvoke_yaml::load_str(&value.to_string(), "-a").map_err(|error| {
             Failure::new(Exit::Options, error.to_string()).hint_if_any(error.hint())
@@ -67,7 +47,7 @@ pub(crate) fn templates(values: &Map<String, Value>) -> Result<Named, Failure> {
     values.iter().map(template).collect()
 }
 
-fn from_json(text: &str) -> Result<Arguments, Failure> {
+fn from_json(text: &str) -> Result<ModuleArguments, Failure> {
     let values = serde_json::from_str(text).map_err(|error| {
         Failure::new(
             Exit::Options,
@@ -75,18 +55,16 @@ fn from_json(text: &str) -> Result<Arguments, Failure> {
         )
         .hint("Put names and strings in double quotes, and double each backslash.")
     })?;
-    Ok(Arguments {
+    Ok(ModuleArguments {
         values,
         warnings: Vec::new(),
     })
 }
 
-fn from_pairs(parsed: pairs::Pairs) -> Arguments {
-    let free_form = parsed
-        .free_form
-        .map(|text| (FREE_FORM_KEY.to_owned(), text));
+fn from_pairs(parsed: pairs::Pairs) -> ModuleArguments {
+    let free_form = parsed.free_form.map(|text| (FREE_FORM.to_owned(), text));
     let values = parsed.pairs.into_iter().chain(free_form);
-    Arguments {
+    ModuleArguments {
         values: values
             .map(|(key, value)| (key, Value::String(value)))
             .collect(),

@@ -2,12 +2,12 @@
 
 use clap::Args;
 use serde_json::{Value, json};
-use winvoke_executor::{Library, Manifest, SourceFile};
+use winvoke_executor::{Manifest, SourceFile};
 
-use crate::config::Config;
 use crate::failure::{Exit, Failure};
 use crate::flags::LibraryFlags;
 use crate::output::Console;
+use winvoke_controller::Config;
 
 const SHORT_HASH: usize = 12;
 
@@ -24,12 +24,9 @@ pub(crate) struct ShowManifest {
 }
 
 impl ShowManifest {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
-        let library = Library::new(config.search_paths(&self.library));
-        let manifest = library.manifest(&self.module).map_err(|error| Failure {
-            exit: Exit::Error,
-            ..error.into()
-        })?;
+    pub(super) fn execute(self, config: Config, console: &mut Console) -> Result<Exit, Failure> {
+        let library = self.library.open(config);
+        let manifest = library.manifest(&self.module)?;
         console.warn_all(manifest.warnings());
         let text = if self.json {
             as_json(&manifest).to_string()

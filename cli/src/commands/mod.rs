@@ -1,6 +1,5 @@
 //! One file for each command: its flags, and an `execute` that returns its exit code.
 
-mod ad_hoc;
 mod collection;
 mod completions;
 mod coverage;
@@ -11,21 +10,21 @@ mod manifest;
 mod play;
 mod resource;
 mod run;
+mod selection;
 mod serve;
 mod wait;
 
 use clap::Subcommand;
 
-pub(crate) use self::play::configured;
-use crate::config::Config;
 use crate::failure::{Exit, Failure};
 use crate::output::Console;
+use winvoke_controller::Config;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Run playbooks, as `ansible-playbook` does
     #[command(display_name = "winvoke")]
-    Play(Box<play::Play>),
+    Play(Box<play::PlayCommand>),
     /// Run one module on hosts, as `ansible` does
     #[command(display_name = "winvoke")]
     Run(Box<run::Run>),
@@ -43,26 +42,26 @@ pub(crate) enum Command {
     Doc(doc::Doc),
     /// Install and list collections, as `ansible-galaxy collection` does
     #[command(display_name = "winvoke")]
-    Collection(collection::Collection),
+    Collection(collection::CollectionCommand),
     /// Show the files that a module would send to a host
     #[command(display_name = "winvoke")]
     Manifest(manifest::ShowManifest),
     /// Merge what --coverage collected, and write reports of it
     #[command(display_name = "winvoke")]
-    Coverage(coverage::Coverage),
+    Coverage(coverage::CoverageCommand),
     /// Answer JSON-RPC calls on stdin and stdout, and keep hosts warm between them
     #[command(display_name = "winvoke")]
     Serve(serve::Serve),
     /// Describe a resource, which playbooks, Puppet, Terraform and Pulumi share
     #[command(display_name = "winvoke")]
-    Resource(resource::Resource),
+    Resource(resource::ResourceCommand),
     /// Print a script that completes commands and flags in a shell
     #[command(display_name = "winvoke")]
     Completions(completions::Completions),
 }
 
 impl Command {
-    pub(crate) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(crate) fn execute(self, config: Config, console: &mut Console) -> Result<Exit, Failure> {
         match self {
             Self::Play(command) => command.execute(config, console),
             Self::Run(command) => command.execute(config, console),
@@ -70,7 +69,7 @@ impl Command {
             Self::Doctor(command) => command.execute(config, console),
             Self::Inventory(command) => command.execute(config, console),
             Self::Doc(command) => command.execute(config, console),
-            Self::Collection(command) => command.execute(config, console),
+            Self::Collection(command) => command.execute(&config, console),
             Self::Manifest(command) => command.execute(config, console),
             Self::Serve(command) => command.execute(config, console),
             Self::Resource(command) => command.execute(config, console),

@@ -1,33 +1,27 @@
 //! `winvoke play`: playbooks, as `ansible-playbook` runs them.
 
-use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
 
-use clap::{ArgAction, Args};
-use winvoke_executor::{CoverageData, SearchPaths};
-use winvoke_inventory::{SettingsRequest, templated_settings};
-use winvoke_playbook::{Event, Options, Playbook, World, playbook_in_collection};
-use winvoke_template::{Scope, Templar, Value};
+use clap::Args;
+use winvoke_controller::Config;
+use winvoke_conventions::{Diagnostic, DiagnosticKind, paths};
+use winvoke_inventory::Inventory;
+use winvoke_playbook::{
+    Engine, Event, Listing, Playbook, RunOptions, listing, playbook_in_collection,
+};
 
-use crate::collect::CoverageFlags;
-use crate::config::{Config, expand_path};
-use crate::escalation::BecomeFlags;
+use crate::coverage_folder::CoverageFlags;
 use crate::failure::{Exit, Failure};
-use crate::flags::{ConnectionFlags, InventoryFlags, LibraryFlags};
+use crate::flags::{BecomeFlags, ConnectionFlags, InventoryFlags, TimeoutFlag, VerbosityFlag};
+use crate::mailbox::Inbox;
 use crate::output::Console;
-use crate::output::play::{Audience, Inbox, Junit, mailbox};
-use crate::project::Project;
-use crate::{fleet, targets};
-
-/// Includes and templates nest deeply.
-const STACK_SIZE: usize = 64 << 20;
-const WIND_DOWN: Duration = Duration::from_secs(1);
+use crate::output::play::{Junit, PlayReporter};
+use crate::project_files::ProjectFiles;
+use crate::{log, password, runtime};
 
 #[derive(Args)]
-pub(crate) struct Play {
+pub(crate) struct PlayCommand {
     /// The playbooks, which run in turn: files, or NAMESPACE.COLLECTION.NAME
     #[arg(required = true, value_name = "PLAYBOOK")]
     playbooks: Vec<String>,
@@ -55,13 +49,12 @@ pub(crate) struct Play {
     /// Look for modules in these folders first; may be repeated
     #[arg(short = 'M', long, value_name = "FOLDERS")]
     module_path: Vec<String>,
-    /// Give up connecting after this long
-    #[arg(short = 'T', long, value_name = "SECONDS", help_heading = "Connection")]
-    timeout: Option<u32>,
     /// There is no fact cache, so it is always empty.
     #[arg(long = "flush-cache", hide = true)]
     _flush_cache: bool,
 
+    #[command(flatten)]
+    timeout: TimeoutFlag,
     #[command(flatten)]
     inventory: InventoryFlags,
     #[command(flatten)]
@@ -95,9 +88,8 @@ struct OutputFlags {
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<String>,
-    /// Say more; may be repeated
-    #[arg(short, long, action = ArgAction::Count)]
-    verbose: u8,
+    #[command(flatten)]
+    verbosity: VerbosityFlag,
 }
 
 impl OutputFlags {
@@ -110,59 +102,74 @@ impl OutputFlags {
     }
 }
 
-impl Play {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
-        console.warn_all(&config.play.review()?);
-        let paths = self.paths(config)?;
+impl PlayCommand {
+    pub(super) fn execute(
+        self,
+        mut config: Config,
+        console: &mut Console,
+    ) -> Result<Exit, Failure> {
+        console.warn_all(&config.play_warnings());
+        self.apply(&mut config)?;
+        log::start(config.verbosity);
+        let paths = self.paths(&config)?;
         let folder = paths[0].parent().unwrap_or(&paths[0]);
-        let project = Project::load(&self.inventory, folder, config, console)?;
-        self.check_limit(&project)?;
-        let coverage = self.coverage.prepare()?;
+        let files = ProjectFiles::load(&config, &self.inventory.extra_vars, folder, console)?;
+        self.check_limit(&files.inventory)?;
+        let coverage = self.coverage.create_folder()?;
         let junit = self
             .output
             .junit
             .as_deref()
             .map(Junit::create)
             .transpose()?;
-        let mut options = self.options(&project, config)?;
-        options.coverage = coverage.filter();
-        let templar = Templar::with_settings(project.vault.clone(), config.for_templates());
-        prepare_kerberos(&project, &options, &templar)?;
+        if self.output.runs() {
+            password::obtain_all(&mut config)?;
+        }
 
-        let (frontend, mut inbox) = mailbox();
-        let mut audience =
-            Audience::new(console, config, options.verbosity, self.output.json, junit);
-        let world = World::new(options, project.inventory, project.vault, templar, frontend);
-        let playbooks = match load(&world, &paths, &mut inbox, &mut audience) {
+        let mut reporter = PlayReporter::new(console, &config, self.output.json, junit);
+        let options = RunOptions {
+            check: self.check,
+            limit: self.inventory.limit.clone(),
+            start_at_task: self.start_at_task.clone(),
+            ..RunOptions::default()
+        };
+        let search_paths = config.search_paths_from(None);
+        let (engine, inbox) = files.into_engine(config, options, search_paths);
+        let playbooks = match load(&engine, &paths, &inbox, &mut reporter) {
             Ok(playbooks) => playbooks,
             // Else the report of an earlier run would stand for this one.
-            Err(exit) => return audience.finish().map(|()| exit),
+            Err(exit) => return reporter.finish().map(|()| exit),
         };
         if !self.output.runs() {
-            let described = self.describe(&world, &paths, &playbooks, &mut audience);
-            inbox.show_waiting(&mut audience);
+            let described = self.describe(&engine, &paths, &playbooks, &mut reporter);
+            inbox.show_waiting(|event| reporter.show(event));
             return described;
         }
-        if cfg!(feature = "kerberos") {
-            targets::create_ticket_cache(&world.foreseen_settings(&playbooks))?;
-        }
-        let (outcome, hits) = run(world, playbooks, inbox, |event| audience.show(event))?;
-        let outcome = audience.finish().and(outcome);
-        coverage.save_data(hits, outcome, console)
+        let mut finished = runtime::play(&engine, playbooks, inbox, |event| reporter.show(event))?;
+        finished.outcome = reporter.finish().and(finished.outcome);
+        coverage.save(finished, console)
     }
 
-    fn search_paths(&self, config: &Config) -> SearchPaths {
-        let flags = LibraryFlags {
-            module_path: self.module_path.clone(),
-            playbook_dir: None,
-        };
-        config.search_paths_from(&flags, None)
+    fn apply(&self, config: &mut Config) -> Result<(), Failure> {
+        self.timeout.apply(config);
+        self.inventory.apply(config);
+        self.connection.apply(config);
+        self.escalation.apply(config);
+        self.output.verbosity.apply(config);
+        config.set_module_path(&self.module_path);
+        config.always_diff |= self.diff;
+        config.force_handlers |= self.force_handlers;
+        config.forks = self.forks.unwrap_or(config.forks);
+        config.tags = tags(&config.tags, &self.tags);
+        config.skip_tags = tags(&config.skip_tags, &self.skip_tags);
+        self.coverage.apply(config)
     }
 
     fn paths(&self, config: &Config) -> Result<Vec<PathBuf>, Failure> {
         let find = |typed: &String| {
-            let path = std::path::absolute(expand_path(typed)).ok();
-            let packed = || playbook_in_collection(&self.search_paths(config).collections, typed);
+            let path = std::path::absolute(paths::expand(typed)).ok();
+            let packed =
+                || playbook_in_collection(&config.search_paths_from(None).collections, typed);
             path.filter(|path| path.exists())
                 .or_else(packed)
                 .ok_or_else(|| {
@@ -176,110 +183,45 @@ impl Play {
         self.playbooks.iter().map(find).collect()
     }
 
-    fn check_limit(&self, project: &Project) -> Result<(), Failure> {
+    fn check_limit(&self, inventory: &Inventory) -> Result<(), Failure> {
         let limit = self.inventory.limit.as_deref();
         let selects = |pattern| {
-            project
-                .inventory
+            inventory
                 .select(pattern, limit)
                 .map(|found| !found.hosts.is_empty())
         };
         if limit.is_none() || selects("all")? || selects("localhost")? {
             return Ok(());
         }
-        let cause =
-            "Specified inventory, host pattern and/or --limit leaves us with no hosts to target.";
-        Err(Failure::new(Exit::Error, cause)
-            .hint("See the hosts with --list-hosts and without --limit."))
-    }
-
-    fn options(&self, project: &Project, config: &Config) -> Result<Options, Failure> {
-        let settings = &config.play;
-        let mut options = Options {
-            check: self.check,
-            diff: self.diff || config.always_diff,
-            verbosity: config.verbosity.saturating_add(self.output.verbose),
-            forks: self.forks.map_or(config.forks, usize::from),
-            limit: self.inventory.limit.clone(),
-            tags: tags(&settings.tags, &self.tags),
-            skip_tags: tags(&settings.skip_tags, &self.skip_tags),
-            start_at_task: self.start_at_task.clone(),
-            search_paths: self.search_paths(config),
-            force_handlers: self.force_handlers || settings.force_handlers,
-            ..configured(project, config)
-        };
-        // Only a run asks for passwords.
-        if self.output.runs() {
-            let (connection, keywords) = targets::defaults(
-                &self.connection,
-                Some(&self.escalation),
-                self.timeout,
-                config,
-            )?;
-            (options.connection, options.become_flags) = (connection, keywords.unwrap_or_default());
-        }
-        Ok(options)
+        Err(Failure::limit_leaves_no_hosts())
     }
 
     fn describe(
         &self,
-        world: &Arc<World>,
+        engine: &Engine,
         paths: &[PathBuf],
         playbooks: &[Playbook],
-        audience: &mut Audience,
+        reporter: &mut PlayReporter,
     ) -> Result<Exit, Failure> {
         let flags = &self.output;
         for ((typed, path), playbook) in self.playbooks.iter().zip(paths).zip(playbooks) {
-            let name = match expand_path(typed).exists() {
+            let name = match paths::expand(typed).exists() {
                 true => typed.into(),
                 false => path.to_string_lossy(),
             };
-            audience.print(&format!("\nplaybook: {name}"));
+            reporter.print(&format!("\nplaybook: {name}"));
             if flags.lists() {
-                audience.print(&world.listing(
-                    playbook,
-                    flags.list_hosts,
-                    flags.list_tasks,
-                    flags.list_tags,
-                )?);
+                let wanted = Listing {
+                    hosts: flags.list_hosts,
+                    tasks: flags.list_tasks,
+                    tags: flags.list_tags,
+                };
+                let text = listing(&engine.vars, playbook, wanted);
+                reporter
+                    .print(&text.map_err(|error| Failure::from(error).exiting(Exit::HostFailed))?);
             }
         }
         Ok(Exit::Success)
-    }
-}
-
-/// The options where no flag says otherwise.
-pub(crate) fn configured(project: &Project, config: &Config) -> Options {
-    let settings = &config.play;
-    let extra_vars = project.extra_vars.iter();
-    Options {
-        diff: config.always_diff,
-        verbosity: config.verbosity,
-        forks: config.forks,
-        extra_vars: extra_vars
-            .map(|(name, node)| (name.clone(), Value::from_node(node)))
-            .collect(),
-        inventory_sources: project.sources.clone(),
-        config_file: config.file.clone(),
-        roles_path: settings.roles_path.clone(),
-        become_defaults: config.escalation.defaults.clone(),
-        handed_over: settings.handed_over.clone(),
-        strategy: settings.strategy.clone(),
-        gathering: settings.gathering.clone(),
-        force_handlers: settings.force_handlers,
-        any_errors_fatal: settings.any_errors_fatal,
-        error_on_missing_handler: Some(settings.error_on_missing_handler),
-        inject_facts_as_vars: Some(settings.inject_facts_as_vars),
-        private_role_vars: settings.private_role_vars,
-        public_role_vars: settings.public_role_vars,
-        merges_hashes: settings.merges_hashes(),
-        host_pattern_mismatch: settings.host_pattern_mismatch.clone(),
-        ansible_managed: settings.ansible_managed.clone(),
-        executable: settings.executable.clone(),
-        no_log: config.no_log,
-        task_timeout: config.task_timeout,
-        poll_interval: Some(config.poll_interval),
-        ..Options::default()
     }
 }
 
@@ -294,91 +236,21 @@ fn tags(configured: &[String], typed: &[String]) -> Vec<String> {
         .collect()
 }
 
-/// A ticket cache can only be made before any thread starts. Any host may be delegated to.
-pub(super) fn prepare_kerberos(
-    project: &Project,
-    options: &Options,
-    templar: &Templar,
-) -> Result<(), Failure> {
-    let names = project
-        .inventory
-        .host_names()
-        .filter(|_| cfg!(feature = "kerberos"));
-    let settings = names.filter_map(|name| {
-        let scope = Scope::new(project.inventory.variables(name)?).with(options.extra_vars.clone());
-        let request = SettingsRequest {
-            name,
-            connection: &options.connection,
-            escalation: None,
-        };
-        Some(templated_settings(request, templar, &scope).ok()?.settings)
-    });
-    targets::create_ticket_cache(&templar.rehearse(|| Vec::from_iter(settings)))
-}
-
-/// `None` if any has a fault. All faults are shown first.
+/// All faults are shown before any gives the exit code.
 fn load(
-    world: &Arc<World>,
+    engine: &Engine,
     paths: &[PathBuf],
-    inbox: &mut Inbox,
-    audience: &mut Audience,
+    inbox: &Inbox,
+    reporter: &mut PlayReporter,
 ) -> Result<Vec<Playbook>, Exit> {
-    let loaded = Vec::from_iter(paths.iter().map(|path| world.load(path)));
-    inbox.show_waiting(audience);
+    let loaded = Vec::from_iter(paths.iter().map(|path| engine.loader.load(path)));
+    inbox.show_waiting(|event| reporter.show(event));
     for error in loaded.iter().filter_map(|one| one.as_ref().err()).flatten() {
-        audience.show(Event::Error(error.clone()));
+        reporter.show(Event::Error(error.clone()));
     }
-    let exit = |errors: Vec<_>| match errors
-        .first()
-        .is_some_and(winvoke_playbook::is_missing_role)
-    {
-        true => Exit::Error,
-        false => Exit::Parse,
+    let exit = |errors: Vec<Diagnostic>| match errors.first().map(Diagnostic::kind) {
+        Some(DiagnosticKind::MissingRole) => Exit::Error,
+        _ => Exit::Parse,
     };
     loaded.into_iter().map(|one| one.map_err(exit)).collect()
-}
-
-/// Closes every session, also when interrupted.
-pub(super) fn run(
-    world: Arc<World>,
-    playbooks: Vec<Playbook>,
-    inbox: Inbox,
-    show: impl FnMut(Event),
-) -> Result<(Result<Exit, Failure>, Vec<CoverageData>), Failure> {
-    let fault = || Failure::new(Exit::Error, "A fault in winvoke ended the run");
-    let cannot_start =
-        |error: io::Error| Failure::new(Exit::Error, format!("Cannot start: {error}"));
-    let mut builder = tokio::runtime::Builder::new_multi_thread();
-    let runtime = builder
-        .enable_all()
-        .thread_stack_size(STACK_SIZE)
-        .build()
-        .map_err(cannot_start)?;
-    let mut stop = runtime
-        .block_on(async { fleet::watch_signals() })
-        .map_err(cannot_start)?;
-    let ended = inbox.ending();
-    let running = runtime.spawn(async move {
-        let _ended = ended;
-        // A task of its own, since a slow lookup may block it.
-        let shared = Arc::clone(&world);
-        let mut playing = tokio::spawn(async move { shared.run(&playbooks).await });
-        let outcome = tokio::select! {
-            biased;
-            Ok(exit) = async { stop.wait_for(Option::is_some).await.map(|exit| *exit) } => {
-                playing.abort();
-                // Dropping its tasks ends their programs and removes their private files.
-                tokio::time::timeout(WIND_DOWN, playing).await.ok();
-                Err(Failure::new(exit.unwrap_or(Exit::Interrupted), "User interrupted execution"))
-            }
-            ending = &mut playing => ending.map(|ending| Exit::Play(ending.exit_code)).map_err(|_| fault()),
-        };
-        (outcome, world.close().await)
-    });
-    // Printing stays on this thread, so that a slow reader holds up no host.
-    inbox.for_each(show);
-    let finished = runtime.block_on(running);
-    // A lookup that is still blocked must not delay the exit.
-    runtime.shutdown_background();
-    finished.map_err(|_| fault())
 }

@@ -3,21 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use winvoke_executor::Library;
 
-use crate::config::Config;
 use crate::failure::{Exit, Failure};
 use crate::flags::LibraryFlags;
 use crate::output::Console;
+use winvoke_controller::Config;
 
 #[derive(Args)]
-pub(crate) struct Resource {
+pub(crate) struct ResourceCommand {
     #[command(subcommand)]
-    job: Job,
+    job: ResourceSubcommand,
 }
 
 #[derive(Subcommand)]
-enum Job {
+enum ResourceSubcommand {
     /// Check a resource file's declaration, and print its attributes as JSON Schema
     #[command(display_name = "winvoke")]
     Schema {
@@ -28,18 +27,13 @@ enum Job {
     },
 }
 
-impl Resource {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
-        let Job::Schema { file, library } = self.job;
+impl ResourceCommand {
+    pub(super) fn execute(self, config: Config, console: &mut Console) -> Result<Exit, Failure> {
+        let ResourceSubcommand::Schema { file, library } = self.job;
         // With a folder in front, it cannot be taken for a module's name.
         let path = Path::new(".").join(file);
         let path = PathBuf::from_iter(path.components());
-        let manifest =
-            Library::new(config.search_paths(&library)).manifest(&path.to_string_lossy());
-        let manifest = manifest.map_err(|error| Failure {
-            exit: Exit::Error,
-            ..error.into()
-        })?;
+        let manifest = library.open(config).manifest(&path.to_string_lossy())?;
         let schema = manifest.resource_schema().unwrap_or_default();
         console.print(&format!("{schema:#}"), None);
         Ok(Exit::Success)

@@ -1,16 +1,14 @@
 //! `winvoke wait`: Ansible's `wait_for_connection`, for scripts.
 
-use std::sync::Arc;
-
 use clap::Args;
-use winvoke_executor::{Library, Session, Task};
+use winvoke_controller::Config;
+use winvoke_playbook::AdHocTask;
+use winvoke_template::Value;
 
-use crate::config::Config;
+use super::selection::{SelectedHosts, without_become};
 use crate::failure::{Exit, Failure};
-use crate::flags::{ConnectionFlags, HostFlags, LibraryFlags, OutputFlags};
-use crate::fleet::{self, Job, Visit};
-use crate::output::{Console, Outcome, Reporter, Subject};
-use crate::targets::Targets;
+use crate::flags::{ConnectionFlags, HostFlags, LibraryFlags, VerbosityFlag};
+use crate::output::{AdHocFormat, AdHocReporter, Console};
 
 #[derive(Args)]
 pub(crate) struct Wait {
@@ -34,50 +32,42 @@ pub(crate) struct Wait {
     #[command(flatten)]
     library: LibraryFlags,
     #[command(flatten)]
-    output: OutputFlags,
+    output: AdHocFormat,
+    #[command(flatten)]
+    verbosity: VerbosityFlag,
 }
 
 impl Wait {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
-        let targets = Targets::select(&self.hosts, &self.library, config, console)?;
+    pub(super) fn execute(
+        self,
+        mut config: Config,
+        console: &mut Console,
+    ) -> Result<Exit, Failure> {
+        self.connection.apply(&mut config);
+        self.library.apply(&mut config);
+        self.verbosity.apply(&mut config);
+        // The wait has a limit of its own, and no secret.
+        (config.task_timeout, config.no_log) = (0, false);
+        let vars = without_become(&mut config);
+        let hosts = SelectedHosts::new(&self.hosts, false, config, console)?;
         if self.hosts.list_hosts {
-            return Ok(targets.list(self.output.json, console));
+            return Ok(hosts.list(self.output.json, console));
         }
-        let mut task = Task::new("ansible.builtin.wait_for_connection");
-        task.args.extend([
-            ("delay".into(), self.delay.into()),
-            ("sleep".into(), self.sleep.into()),
-            ("timeout".into(), self.timeout.into()),
-            ("connect_timeout".into(), self.connect_timeout.into()),
-        ]);
-
-        let library = Arc::new(Library::new(config.search_paths(&self.library)));
-        let hosts = targets.connectable(&self.connection, None, None, config, console)?;
-        let reporter = Reporter::new(&self.output, Subject::default(), config, console)?;
-        fleet::run(hosts, &library, Waiting(task), targets.forks, reporter)
-    }
-}
-
-struct Waiting(Task);
-
-impl Job for Waiting {
-    type Outcome = Outcome;
-
-    async fn perform(&self, session: &mut Session, _: Visit) -> Outcome {
-        let result = match session.run(&self.0).await {
-            Ok(result) => result,
-            Err(error) => return Outcome::of_failure(error.into()),
+        let args = [
+            ("delay", self.delay),
+            ("sleep", self.sleep),
+            ("timeout", self.timeout),
+            ("connect_timeout", self.connect_timeout),
+        ];
+        let task = AdHocTask {
+            module: "ansible.builtin.wait_for_connection".into(),
+            args: args
+                .map(|(name, seconds)| (name.to_owned(), Value::Int(seconds.into())))
+                .into(),
+            vars,
+            ..AdHocTask::default()
         };
-        let value = |name: &str| result.values().get(name).cloned().unwrap_or_default();
-        let mut outcome = if result.failed() {
-            // As in Ansible, a host that never answers has failed; it is not "unreachable".
-            let failure = Failure::new(Exit::HostFailed, result.message());
-            let hint = value("hint");
-            Outcome::of_failure(failure.hint_if_any(hint.as_str().filter(|hint| !hint.is_empty())))
-        } else {
-            Outcome::unchanged()
-        };
-        outcome.values.insert("elapsed".into(), value("elapsed"));
-        outcome
+        let reporter = AdHocReporter::new(&self.output, false, hosts.config(), console)?;
+        hosts.play(task, reporter)?.outcome
     }
 }

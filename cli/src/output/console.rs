@@ -5,8 +5,8 @@ use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 
 use super::progress::suspend;
-use crate::config::Config;
 use crate::failure::Failure;
+use winvoke_controller::Config;
 
 /// Ansible's default colours, as terminal codes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +49,9 @@ impl Console {
     }
 
     pub(crate) fn configure(&mut self, config: &Config) {
-        let colors = |is_terminal: bool| config.force_color || (is_terminal && !config.no_color);
+        let no_color =
+            config.no_color || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let colors = |is_terminal: bool| config.force_color || (is_terminal && !no_color);
         self.colors_stdout = colors(io::stdout().is_terminal());
         self.colors_stderr = colors(io::stderr().is_terminal());
         self.hides_deprecations = !config.deprecation_warnings;

@@ -6,8 +6,8 @@ use serde_json::{Map, Value};
 use similar::TextDiff;
 
 use super::console::Color;
-use super::json::{Layout, object_text};
 use super::plain_text;
+use winvoke_conventions::python::JsonStyle;
 
 /// After this long, the diff is still right but no longer the shortest.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
@@ -48,7 +48,7 @@ pub(super) fn lines(diff: &Value, context: usize) -> Vec<Line> {
 fn unified(change: &Map<String, Value>, context: usize) -> Option<Vec<Line>> {
     let side = |name: &str| {
         change.get(name).map(|value| match value {
-            Value::Object(object) => object_text(object, Layout::Indented) + "\n",
+            object @ Value::Object(_) => JsonStyle::INDENTED.write(object) + "\n",
             other => plain_text(other),
         })
     };

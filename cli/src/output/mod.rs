@@ -3,19 +3,18 @@
 mod ad_hoc;
 mod console;
 mod diff;
-mod json;
-mod outcome;
+mod notices;
 pub(crate) mod play;
 mod progress;
-mod reporter;
 mod tree;
 
 use serde_json::Value;
 
+pub(crate) use ad_hoc::{AdHocFormat, AdHocReporter, caption};
 pub(crate) use console::{Color, Console};
-pub(crate) use outcome::{Outcome, Status};
-pub(crate) use progress::ProgressLine;
-pub(crate) use reporter::{Reporter, Subject};
+
+/// From this verbosity on, results are whole and indented.
+const FULL_RESULTS: u8 = 3;
 
 /// A value that should be text, whatever the module made it.
 fn plain_text(value: &Value) -> String {

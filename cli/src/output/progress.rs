@@ -1,10 +1,10 @@
 //! A line on the terminal for each host whose task reports progress.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use winvoke_executor::{Observer, Progress};
+use winvoke_executor::Progress;
 
 const STEP: &str = "{prefix}: {wide_msg} {elapsed}";
 const TRANSFER: &str = "{prefix}: {wide_msg} [{bar:20}] {bytes}/{total_bytes} {bytes_per_sec}";
@@ -20,53 +20,39 @@ pub(super) fn suspend<T>(print: impl FnOnce() -> T) -> T {
     LINES.suspend(print)
 }
 
-/// A host's line. It appears at the first report, and goes when this is dropped.
-pub(crate) struct ProgressLine(Arc<OnceLock<ProgressBar>>);
+/// A host's line, which goes when this is dropped.
+pub(super) struct ProgressLine(ProgressBar);
 
 impl ProgressLine {
-    /// Also gives what feeds the line, if there is a terminal. `no_log` hides what is being done.
-    pub(crate) fn new(host: &str, no_log: bool) -> (Self, Option<Observer>) {
-        let (line, host) = (Arc::new(OnceLock::new()), printable(host));
-        let fed = Arc::clone(&line);
-        let observe = move |progress: Progress| {
-            let bar = fed.get_or_init(|| {
-                let bar = LINES.add(ProgressBar::no_length().with_prefix(host.clone()));
-                bar.set_style(style(STEP));
-                bar.enable_steady_tick(TICK);
-                bar
+    pub(super) fn new(host: &str) -> Self {
+        let bar = LINES.add(ProgressBar::no_length().with_prefix(printable(host)));
+        bar.set_style(style(STEP));
+        if !LINES.is_hidden() {
+            bar.enable_steady_tick(TICK);
+        }
+        Self(bar)
+    }
+
+    pub(super) fn show(&self, progress: &Progress) {
+        let bar = &self.0;
+        if let Some((done, total)) = progress.bytes {
+            bar.update(|state| {
+                state.set_len(total);
+                state.set_pos(done);
             });
-            if !bar.is_finished() {
-                show(bar, &progress, no_log);
-            }
-        };
-        let observer = (!LINES.is_hidden()).then(|| Observer::new(observe));
-        (Self(line), observer)
+        }
+        bar.set_style(style(progress.bytes.map_or(STEP, |_| TRANSFER)));
+        bar.set_message(printable(&progress.activity));
+        // A bar that ticks by itself would show this only at its next tick.
+        bar.force_draw();
     }
 }
 
 impl Drop for ProgressLine {
     fn drop(&mut self) {
-        if let Some(bar) = self.0.get() {
-            bar.finish_and_clear();
-            LINES.remove(bar);
-        }
+        self.0.finish_and_clear();
+        LINES.remove(&self.0);
     }
-}
-
-fn show(bar: &ProgressBar, progress: &Progress, no_log: bool) {
-    if let Some((done, total)) = progress.bytes {
-        bar.update(|state| {
-            state.set_len(total);
-            state.set_pos(done);
-        });
-    }
-    bar.set_style(style(progress.bytes.map_or(STEP, |_| TRANSFER)));
-    bar.set_message(match no_log {
-        true => "working".to_owned(),
-        false => printable(&progress.activity),
-    });
-    // A bar that ticks by itself would show this only at its next tick.
-    bar.force_draw();
 }
 
 fn style(template: &str) -> ProgressStyle {
@@ -86,11 +72,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_hosts_text_is_cleaned_and_no_log_hides_it() {
-        let (bar, progress) = (ProgressBar::hidden(), Progress::new("a\x1b[2J\u{9b}\r\nb"));
-        show(&bar, &progress, false);
-        assert_eq!(bar.message(), "a [2J   b");
-        show(&bar, &progress, true);
-        assert_eq!(bar.message(), "working");
+    fn a_hosts_text_is_cleaned() {
+        let line = ProgressLine(ProgressBar::hidden());
+        line.show(&Progress::new("a\x1b[2J\u{9b}\r\nb"));
+        assert_eq!(line.0.message(), "a [2J   b");
     }
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::failure::{Exit, Failure};
 
-pub(super) struct Tree(PathBuf);
+pub(super) struct ResultTree(PathBuf);
 
-impl Tree {
+impl ResultTree {
     pub(super) fn create(folder: PathBuf) -> Result<Self, Failure> {
         fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, &error))?;
         Ok(Self(folder))

@@ -33,7 +33,7 @@ pub(super) enum Speech {
 
 impl Service<'_> {
     /// Adds the steps `name` and `port`, and returns the address that accepted a connection.
-    pub(super) async fn reach(&self, steps: &mut Vec<Step>) -> Result<SocketAddr, Step> {
+    pub(super) async fn connect(&self, steps: &mut Vec<Step>) -> Result<SocketAddr, Step> {
         let addresses = self.resolve(steps).await?;
         // As in a run, an address that is silent leaves time for the others.
         let share = self.limit / u32::try_from(addresses.len()).unwrap_or(u32::MAX);

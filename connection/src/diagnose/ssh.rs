@@ -9,6 +9,7 @@ use tokio::time::timeout;
 
 use super::network::{Service, Speech, listen_to};
 use super::{Stage, Step, failed};
+use crate::error::SshRefusal;
 use crate::ssh::{Ssh, arguments};
 use crate::{Connection, Error, ErrorKind, Event, Program, SshSettings};
 
@@ -22,10 +23,10 @@ const ENABLE: &str = "run on the host:\n  \
     Start-Service sshd";
 
 /// What `ssh -G` prints: each option's value, by its name in lower case.
-struct Config(HashMap<String, String>);
+struct SshConfig(HashMap<String, String>);
 
 pub(super) async fn examine(settings: &SshSettings, steps: &mut Vec<Step>) -> Result<(), Step> {
-    let config = Config::read(settings).await?;
+    let config = SshConfig::read(settings).await?;
     let (host, port) = (config.get("hostname"), config.get("port"));
     let user = config.get("user");
     steps.push(Step::passed(
@@ -40,7 +41,7 @@ pub(super) async fn examine(settings: &SshSettings, steps: &mut Vec<Step>) -> Re
                 limit: settings.connect_timeout,
                 enable: ENABLE,
             };
-            Some(service.reach(steps).await?)
+            Some(service.connect(steps).await?)
         }
         (detour, _) => {
             let reason = format!("ssh connects with {}", detour.unwrap_or("its own settings"));
@@ -51,10 +52,10 @@ pub(super) async fn examine(settings: &SshSettings, steps: &mut Vec<Step>) -> Re
 
     let methods = match knock(settings).await {
         Ok(()) => "none, as it asks for no login".to_owned(),
-        Err(error) => match (offered(&error), address) {
-            (Some(methods), _) => methods,
+        Err(error) => match (&error.ssh, address) {
+            (Some(SshRefusal::Offers(methods)), _) => methods.clone(),
             _ if error.kind() == ErrorKind::Trust => return Err(untrusted(&error, &config)),
-            (None, Some(address))
+            (_, Some(address))
                 if matches!(
                     listen_to(address, settings.connect_timeout).await,
                     Speech::Http
@@ -110,15 +111,7 @@ async fn knock(settings: &SshSettings) -> Result<(), Error> {
     })
 }
 
-/// ssh lists the methods when it gives up. A jump host's list is not the host's.
-fn offered(error: &Error) -> Option<String> {
-    let cause = error.to_string();
-    let (_, rest) = cause.split_once("Permission denied (")?;
-    let (methods, _) = rest.split_once(')')?;
-    (!error.hint().contains("jump host")).then(|| methods.replace(',', ", "))
-}
-
-fn untrusted(error: &Error, config: &Config) -> Step {
+fn untrusted(error: &Error, config: &SshConfig) -> Step {
     if config.detour().is_some() || !config.get("hostkeyalias").is_empty() {
         return failed("host_key", error);
     }
@@ -126,7 +119,7 @@ fn untrusted(error: &Error, config: &Config) -> Step {
     let files = config.get("userknownhostsfile");
     // ssh separates the files by spaces, which a path may hold too.
     let file = shell_word(files.split(" /").next().unwrap_or(files));
-    let fix = if error.to_string().contains("has changed") {
+    let fix = if error.ssh == Some(SshRefusal::HostKeyChanged) {
         let entry = match port {
             "22" => shell_word(host),
             _ => shell_word(&format!("[{host}]:{port}")),
@@ -153,7 +146,7 @@ fn shell_word(text: &str) -> String {
     }
 }
 
-impl Config {
+impl SshConfig {
     async fn read(settings: &SshSettings) -> Result<Self, Step> {
         let unreadable = |cause: String| {
             Step::failed(

@@ -29,7 +29,7 @@ pub(super) async fn examine(
         steps.extend(["name", "port"].map(|name| Step::skipped(name, reason)));
         None
     } else {
-        Some(service(settings).reach(steps).await?)
+        Some(service(settings).connect(steps).await?)
     };
 
     // Unverified, so that a certificate can be shown whatever is wrong with it.

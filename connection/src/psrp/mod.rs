@@ -6,8 +6,6 @@ mod settings;
 mod transport;
 mod wire;
 
-use std::time::Duration;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use psrp_rs::{PsrpError, RunspacePool};
@@ -17,9 +15,9 @@ use self::pool::{MAX_RUNSPACES, Pool};
 pub use self::settings::PsrpSettings;
 use self::transport::Transport;
 use crate::winrm::client::Client;
-use crate::winrm::failure::{self, Failure};
+use crate::winrm::failure::{self, WsmanFailure};
 use crate::winrm::login::with_offer;
-use crate::winrm::{OPEN_PAUSES_MS, delete, may_pass, open};
+use crate::winrm::{delete, may_pass, open, open_pauses};
 use crate::{Connection, Error, ErrorKind, Link, Process, Program};
 
 const RESOURCE_PREFIX: &str = "http://schemas.microsoft.com/powershell/";
@@ -43,7 +41,7 @@ impl Connection for Psrp {
     }
 
     fn start(&self, program: &Program) -> Process {
-        let settings = self.0.clone();
+        let (settings, is_optional) = (self.0.clone(), program.is_optional);
         let script = EACH_MESSAGE.replacen("# PROGRAM", &program.message_script, 1);
         Process::spawn(|link| async move {
             let client = tokio::select! {
@@ -58,7 +56,7 @@ impl Connection for Psrp {
                 link: &link,
             };
             // PSRP has no exit codes.
-            with_offer(&settings.endpoint, remote.run().await)
+            with_offer(&settings.endpoint, remote.run(is_optional).await)
                 .await
                 .map(|()| None)
         })
@@ -74,8 +72,8 @@ struct Remote<'a> {
 }
 
 impl Remote<'_> {
-    async fn run(&self) -> Result<(), Error> {
-        let mut pauses = OPEN_PAUSES_MS.into_iter().map(Duration::from_millis);
+    async fn run(&self, is_optional: bool) -> Result<(), Error> {
+        let mut pauses = open_pauses(is_optional);
         let mut had_shell = false;
         loop {
             let error = match self.run_in_new_shell(&mut had_shell).await {
@@ -105,7 +103,7 @@ impl Remote<'_> {
         let shell = match open(client, link, create).await {
             None => return Ok(Ok(())),
             Some(Ok(shell)) => shell,
-            Some(Err(error)) if Failure::of(&error) == Failure::Gone && !*had_shell => {
+            Some(Err(error)) if WsmanFailure::of(&error) == WsmanFailure::Gone && !*had_shell => {
                 return Ok(Err(self.unknown_configuration(&error.into())));
             }
             Some(Err(error)) => return Err(error.into()),
@@ -122,8 +120,8 @@ impl Remote<'_> {
         match error {
             PsrpError::Winrm(error) => {
                 let explained = failure::explain(settings, error);
-                let hint = match Failure::of(error) {
-                    Failure::Denied | Failure::Fault => format!(
+                let hint = match WsmanFailure::of(error) {
+                    WsmanFailure::Denied | WsmanFailure::Fault => format!(
                         "{}; `Get-PSSessionConfiguration {configuration}` shows whether that endpoint is enabled, and for whom",
                         explained.hint()
                     ),
@@ -168,9 +166,9 @@ impl Remote<'_> {
 }
 
 /// `None` if the host answered, but not in PSRP.
-fn failure_of(error: &PsrpError) -> Option<Failure> {
+fn failure_of(error: &PsrpError) -> Option<WsmanFailure> {
     match error {
-        PsrpError::Winrm(error) => Some(Failure::of(error)),
+        PsrpError::Winrm(error) => Some(WsmanFailure::of(error)),
         _ => None,
     }
 }

@@ -8,9 +8,9 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use winrm_rs::{Shell, WinrmError};
 
-use super::wire::{Decoder, Encoder};
+use super::wire::{Encoder, FragmentDecoder};
 use crate::winrm::client::Client;
-use crate::winrm::failure::Failure;
+use crate::winrm::failure::WsmanFailure;
 use crate::winrm::pipes::{EMPTY_POLL_INTERVAL, Retry};
 use crate::{Event, Link};
 
@@ -56,7 +56,7 @@ impl Pipeline<'_> {
             outcome = &mut sending => match outcome {
                 Ok(()) => receiving.await,
                 // A pipeline that has ended refuses input, and only its output says why.
-                Err(error) if matches!(Failure::of(&error), Failure::Fault | Failure::Gone) => {
+                Err(error) if matches!(WsmanFailure::of(&error), WsmanFailure::Fault | WsmanFailure::Gone) => {
                     tokio::time::timeout(LAST_WORDS, receiving)
                         .await
                         .unwrap_or(End::Broken(error.into()))
@@ -78,7 +78,7 @@ impl Pipeline<'_> {
 
     /// One Receive is always pending, so a reply leaves the host as soon as it is written.
     async fn receive_output(&self, retry: &mut Retry) -> End {
-        let mut decoder = Decoder::default();
+        let mut decoder = FragmentDecoder::default();
         loop {
             let asked = Instant::now();
             let received = match self.shell.receive_next(&self.command).await {
@@ -167,12 +167,15 @@ impl Pipeline<'_> {
                 fragments.drain(..count);
                 continue;
             };
-            match Failure::of(&error) {
-                Failure::TooLarge if count > 1 => {
+            match WsmanFailure::of(&error) {
+                WsmanFailure::TooLarge if count > 1 => {
                     chunk_size.store(chunk.len() / 2, Ordering::Relaxed)
                 }
                 // winrm-rs reports some faults in the answer as failed logins, too.
-                Failure::Cut | Failure::TimedOut | Failure::Fault | Failure::Denied => {
+                WsmanFailure::Cut
+                | WsmanFailure::TimedOut
+                | WsmanFailure::Fault
+                | WsmanFailure::Denied => {
                     fragments.drain(..count);
                     return Err(error);
                 }
@@ -185,8 +188,8 @@ impl Pipeline<'_> {
 
 /// Only a request that never left may be repeated on the same pipeline.
 async fn pause_if_unsent(retry: &mut Retry, error: WinrmError) -> Result<(), WinrmError> {
-    match Failure::of(&error) {
-        Failure::NotConnected => retry.pause(error).await,
+    match WsmanFailure::of(&error) {
+        WsmanFailure::NotConnected => retry.pause(error).await,
         _ => Err(error),
     }
 }

@@ -11,7 +11,7 @@ use super::pipeline::{End, Pipeline};
 use super::transport::{Transport, command_id};
 use super::wire::Encoder;
 use super::{Remote, failure_of};
-use crate::winrm::failure::Failure;
+use crate::winrm::failure::WsmanFailure;
 use crate::winrm::pipes::{RECEIVE_FAULTS, Retry};
 use crate::{Error, Event};
 
@@ -105,14 +105,14 @@ impl<'a> Pool<'a> {
                 }
             };
             let error = match (failure_of(&error), error) {
-                (Some(Failure::Gone), _) => return Ok(Ok(())),
+                (Some(WsmanFailure::Gone), _) => return Ok(Ok(())),
                 // A host that keeps answering with faults has lost its process, or run out.
-                (Some(Failure::Fault), error) if retry.faults >= RECEIVE_FAULTS => {
+                (Some(WsmanFailure::Fault), error) if retry.faults >= RECEIVE_FAULTS => {
                     link.report(Event::Stderr(format!("{error}\n").into()))
                         .await;
                     return Ok(Ok(()));
                 }
-                (Some(Failure::Denied | Failure::TooLarge), error) => error,
+                (Some(WsmanFailure::Denied | WsmanFailure::TooLarge), error) => error,
                 (_, PsrpError::Winrm(error)) => match retry.pause(error).await {
                     Ok(()) => continue,
                     Err(error) => error.into(),
@@ -139,7 +139,10 @@ async fn stop_pipelines(remote: &Remote<'_>, shell: &Shell<'_>, mut ids: Unbound
     while let Some(id) = ids.recv().await {
         let mut retry = Retry::new(remote.client.settings.read_timeout);
         while let Err(error) = shell.signal_ctrl_c(&command_id(id)).await {
-            let passing = matches!(Failure::of(&error), Failure::Cut | Failure::NotConnected);
+            let passing = matches!(
+                WsmanFailure::of(&error),
+                WsmanFailure::Cut | WsmanFailure::NotConnected
+            );
             if !passing || retry.pause(error).await.is_err() {
                 unstopped += 1;
                 if unstopped == WORN_AT_UNSTOPPED {

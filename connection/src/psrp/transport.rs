@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use uuid::Uuid;
 use winrm_rs::Shell;
 
-use crate::winrm::failure::Failure;
+use crate::winrm::failure::WsmanFailure;
 use crate::winrm::pipes::EMPTY_POLL_INTERVAL;
 
 /// A pool opens with three short messages.
@@ -47,6 +47,7 @@ impl PsrpTransport for Transport<'_> {
 
     async fn execute_pipeline(&mut self, fragments: &[u8], pipeline: Uuid) -> Result<()> {
         let id = command_id(pipeline);
+        tracing::debug!("Command: creating the pipeline {id}");
         let creating = async {
             // Only the first fragment may travel in the Command.
             let mut fragments = fragments.chunks(FRAGMENT_HEADER_LEN + MAX_FRAGMENT_PAYLOAD);
@@ -58,7 +59,10 @@ impl PsrpTransport for Transport<'_> {
             Ok(())
         };
         creating.await.map_err(|error| {
-            if matches!(Failure::of(&error), Failure::Cut | Failure::TimedOut) {
+            if matches!(
+                WsmanFailure::of(&error),
+                WsmanFailure::Cut | WsmanFailure::TimedOut
+            ) {
                 self.abandoned.send(pipeline).ok();
             }
             PsrpError::Winrm(error)

@@ -77,7 +77,7 @@ impl Encoder {
 
 /// What one Receive brought.
 #[derive(Debug, Default)]
-pub(super) struct Output {
+pub(super) struct PipelineOutput {
     pub(super) text: String,
     pub(super) errors: String,
     /// The pipeline has ended, or has failed for this reason.
@@ -85,14 +85,14 @@ pub(super) struct Output {
 }
 
 #[derive(Default)]
-pub(super) struct Decoder {
+pub(super) struct FragmentDecoder {
     reassembler: Reassembler,
     unfinished: usize,
 }
 
-impl Decoder {
-    pub(super) fn feed(&mut self, bytes: &[u8]) -> Result<Output, PsrpError> {
-        let mut output = Output::default();
+impl FragmentDecoder {
+    pub(super) fn feed(&mut self, bytes: &[u8]) -> Result<PipelineOutput, PsrpError> {
+        let mut output = PipelineOutput::default();
         // The reassembler shifts its whole buffer for each fragment.
         for slice in bytes.chunks(FRAGMENT_SIZE) {
             self.unfinished += slice.len();
@@ -111,7 +111,7 @@ impl Decoder {
     }
 }
 
-impl Output {
+impl PipelineOutput {
     fn add(&mut self, message: &PsrpMessage) -> Result<(), PsrpError> {
         let values = || parse_clixml(&message.data);
         match message.message_type {
@@ -181,7 +181,7 @@ mod tests {
         let xml = "x".repeat(UNFINISHED_LIMIT + 2 * FRAGMENT_SIZE);
         let fragments =
             Encoder::new(Uuid::nil(), Uuid::nil()).encode(MessageType::PipelineOutput, xml);
-        let mut decoder = Decoder::default();
+        let mut decoder = FragmentDecoder::default();
         let error = fragments
             .iter()
             .find_map(|fragment| decoder.feed(fragment).err());

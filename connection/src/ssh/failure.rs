@@ -2,6 +2,7 @@
 
 use super::SshSettings;
 use super::askpass::Prompts;
+use crate::error::SshRefusal;
 use crate::{Error, ErrorKind};
 
 const QUOTED_CHARACTERS: usize = 300;
@@ -24,7 +25,7 @@ pub(super) struct Evidence {
     pub(super) logged_on: bool,
 }
 
-pub(super) enum Ending {
+pub(super) enum SshEnding {
     /// ssh did its job; the program was killed, or chose ssh's own exit code.
     Program,
     /// The link broke, and another may well hold.
@@ -33,10 +34,10 @@ pub(super) enum Ending {
 }
 
 impl Evidence {
-    pub(super) fn ending(&self, settings: &SshSettings) -> Ending {
+    pub(super) fn ending(&self, settings: &SshSettings) -> SshEnding {
         let address = address(settings);
         let lost = |reason: &str| {
-            Ending::Cut(Error::new(
+            SshEnding::Cut(Error::new(
                 ErrorKind::Network,
                 format!("the SSH connection to {address} was lost: {reason}"),
                 "check the network, and whether the host or its sshd restarted",
@@ -44,16 +45,16 @@ impl Evidence {
         };
         if self.logged_on {
             return match self.line_with(&CUT[..2]) {
-                None if self.log.contains("Transferred: sent") => Ending::Program,
+                None if self.log.contains("Transferred: sent") => SshEnding::Program,
                 line => lost(&line.unwrap_or_else(|| self.last_words())),
             };
         }
         if let Some(error) = self.refusal(settings, &address) {
-            return Ending::Failed(error);
+            return SshEnding::Failed(error);
         }
         match self.line_with(&CUT) {
             Some(line) => lost(&line),
-            None => Ending::Failed(Error::new(
+            None => SshEnding::Failed(Error::new(
                 ErrorKind::Network,
                 format!("ssh could not connect to {address}: {}", self.last_words()),
                 "run ssh -v with the same host and arguments to see more",
@@ -85,7 +86,7 @@ impl Evidence {
                     place.unwrap_or_default()
                 ),
                 "if the host was reinstalled, remove the old key with ssh-keygen -R; otherwise someone may be intercepting the connection",
-            ));
+            ).with_refusal(Some(SshRefusal::HostKeyChanged)));
         }
         if self.line_with(&["Host key verification failed"]).is_some() {
             return Some(Error::new(
@@ -111,6 +112,10 @@ impl Evidence {
         let denied = self.line_with(&["Permission denied (", "Too many authentication failures"]);
         if denied.is_some() || self.prompts.unanswered {
             let reason = denied.unwrap_or_else(|| "it prompted for something more".to_owned());
+            let offers = (reason.split_once("Permission denied ("))
+                .and_then(|(_, rest)| rest.split_once(')'))
+                .filter(|_| !by_jump_host("Permission denied ("))
+                .map(|(methods, _)| SshRefusal::Offers(methods.replace(',', ", ")));
             let key_trouble = self.line_with(&["Load key ", "no such identity: "]);
             let key_trouble = key_trouble.filter(|_| settings.private_key_file.is_some());
             let hint = if by_jump_host("Permission denied (") {
@@ -125,11 +130,14 @@ impl Evidence {
             let detail = key_trouble
                 .map(|line| format!(" {line}"))
                 .unwrap_or_default();
-            return Some(Error::new(
-                Login,
-                format!("the login to {address} was refused: {reason}{detail}"),
-                hint,
-            ));
+            return Some(
+                Error::new(
+                    Login,
+                    format!("the login to {address} was refused: {reason}{detail}"),
+                    hint,
+                )
+                .with_refusal(offers),
+            );
         }
 
         let known: [(&[&str], _, _); 5] = [

@@ -14,7 +14,7 @@ use tokio::process::Command;
 
 use self::agent::Agent;
 use self::askpass::Askpass;
-use self::failure::{Ending, Evidence};
+use self::failure::{Evidence, SshEnding};
 pub use self::settings::SshSettings;
 use crate::{Connection, Error, ErrorKind, Event, Link, Process, Program, child};
 
@@ -87,8 +87,17 @@ async fn run(settings: &SshSettings, line: &str, link: &Link) -> Result<Option<i
         .args([&settings.host, line])
         .env("WINVOKE_ASKPASS_PROMPT", password_prompt(settings));
     askpass.attach(&mut command);
+    // Its arguments are left out, as a ProxyCommand may hold a password.
+    let login = settings
+        .password
+        .as_ref()
+        .map_or("keys", |_| "a password or keys");
+    tracing::debug!(
+        "logging on to {} over ssh with {login}",
+        failure::address(settings)
+    );
 
-    let output = Output::default();
+    let output = SshOutput::default();
     let logged_on = || output.seen().stdout || askpass.log().contains("Authenticated to ");
     let each_attempt = settings
         .connect_timeout
@@ -126,9 +135,9 @@ async fn run(settings: &SshSettings, line: &str, link: &Link) -> Result<Option<i
         logged_on,
     };
     match evidence.ending(settings) {
-        Ending::Program => Ok(None),
-        Ending::Failed(error) => Err(error),
-        Ending::Cut(error) => {
+        SshEnding::Program => Ok(None),
+        SshEnding::Failed(error) => Err(error),
+        SshEnding::Cut(error) => {
             link.report(Event::Gap).await;
             Err(error)
         }
@@ -144,7 +153,7 @@ fn password_prompt(settings: &SshSettings) -> &str {
 }
 
 #[derive(Default)]
-struct Output(Mutex<Seen>);
+struct SshOutput(Mutex<Seen>);
 
 #[derive(Default)]
 struct Seen {
@@ -152,7 +161,7 @@ struct Seen {
     stderr: Vec<u8>,
 }
 
-impl Output {
+impl SshOutput {
     fn seen(&self) -> MutexGuard<'_, Seen> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -41,6 +41,11 @@ impl Client {
         settings: &WinrmSettings,
         method: WinrmAuth,
     ) -> Result<Self, Error> {
+        tracing::debug!(
+            "logging on to {} as {} with {method:?}",
+            settings.url(),
+            settings.user
+        );
         if method == WinrmAuth::Kerberos {
             kerberos::obtain_ticket(settings).await?;
         }

@@ -55,7 +55,7 @@ fn starts_with_any(text: &str, beginnings: &[&str]) -> bool {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Failure {
+pub(crate) enum WsmanFailure {
     /// No connection to WinRM was made, so nothing was sent.
     NotConnected,
     /// The connection broke: the request may or may not have been acted on.
@@ -72,7 +72,7 @@ pub(crate) enum Failure {
     Fault,
 }
 
-impl Failure {
+impl WsmanFailure {
     pub(crate) fn of(error: &WinrmError) -> Self {
         match error {
             WinrmError::Http(_)
@@ -127,13 +127,13 @@ pub(crate) fn explain(settings: &WinrmSettings, error: &WinrmError) -> Error {
             "check that ansible_port is WinRM's, that its service runs, and that no proxy is in the way",
         );
     }
-    match Failure::of(error) {
-        Failure::Denied if cause.starts_with(INVALID_HOST) => Error::new(
+    match WsmanFailure::of(error) {
+        WsmanFailure::Denied if cause.starts_with(INVALID_HOST) => Error::new(
             ErrorKind::Settings,
             format!("`{}` is not a host name or an address", settings.host),
             "set ansible_host to a bare name or address; the port and scheme have their own variables",
         ),
-        Failure::NotConnected if cause.contains("certificate") => Error::new(
+        WsmanFailure::NotConnected if cause.contains("certificate") => Error::new(
             ErrorKind::Trust,
             format!("the certificate of {url} is not trusted: {cause}"),
             format!(
@@ -141,7 +141,7 @@ pub(crate) fn explain(settings: &WinrmSettings, error: &WinrmError) -> Error {
                 names.ca_bundle, names.validation
             ),
         ),
-        Failure::NotConnected => Error::new(
+        WsmanFailure::NotConnected => Error::new(
             ErrorKind::Network,
             format!("cannot connect to {url}: {cause}"),
             format!(
@@ -150,7 +150,7 @@ pub(crate) fn explain(settings: &WinrmSettings, error: &WinrmError) -> Error {
                 proxy_hint(settings)
             ),
         ),
-        Failure::Cut | Failure::TimedOut => Error::new(
+        WsmanFailure::Cut | WsmanFailure::TimedOut => Error::new(
             ErrorKind::Network,
             format!("{url} stopped answering: {cause}"),
             format!(
@@ -158,8 +158,8 @@ pub(crate) fn explain(settings: &WinrmSettings, error: &WinrmError) -> Error {
                 names.scheme
             ),
         ),
-        Failure::Denied => refusal(settings, &cause),
-        Failure::TooLarge | Failure::Gone | Failure::Fault => Error::new(
+        WsmanFailure::Denied => refusal(settings, &cause),
+        WsmanFailure::TooLarge | WsmanFailure::Gone | WsmanFailure::Fault => Error::new(
             ErrorKind::Launch,
             format!("{url} refused the request: {cause}"),
             "check the limits that `winrm get winrm/config` shows on the host",

@@ -17,13 +17,13 @@ use winrm_rs::{Shell, WinrmError};
 use winvoke_shell::{Cmd, Shell as _};
 
 use self::client::Client;
-use self::failure::Failure;
+use self::failure::WsmanFailure;
 pub use self::kerberos::{TicketCache, outdate_tickets};
 pub use self::settings::{Kinit, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings};
 use crate::{Connection, Error, ErrorKind, Event, Link, Process, Program};
 
 /// Pauses between attempts to open a shell, e.g. while the user's quota of shells is full.
-pub(crate) const OPEN_PAUSES_MS: [u64; 7] = [50, 200, 500, 1000, 2000, 4000, 8000];
+const OPEN_PAUSES_MS: [u64; 7] = [50, 200, 500, 1000, 2000, 4000, 8000];
 const DELETE_PATIENCE: Duration = Duration::from_secs(10);
 const CLEANUP_REQUEST_DEADLINE: Duration = Duration::from_secs(3);
 
@@ -41,7 +41,8 @@ impl Connection for Winrm {
     }
 
     fn start(&self, program: &Program) -> Process {
-        let (settings, acts_at_once) = (self.0.clone(), program.acts_at_once);
+        let settings = self.0.clone();
+        let (acts_at_once, is_optional) = (program.acts_at_once, program.is_optional);
         // WinRS hands every command line to cmd.exe.
         let line = Cmd.launch_line(&self.0.interpreter, &program.script);
         Process::spawn(|link| async move {
@@ -57,7 +58,8 @@ impl Connection for Winrm {
                 () = link.stopped() => return Ok(None),
                 client = Box::pin(Client::connect(&settings)) => client,
             };
-            let outcome = async { run(&client?, &line, acts_at_once, &link).await }.await;
+            let pauses = open_pauses(is_optional);
+            let outcome = async { run(&client?, &line, acts_at_once, pauses, &link).await }.await;
             Box::pin(login::with_offer(&settings, outcome)).await
         })
     }
@@ -67,9 +69,9 @@ async fn run(
     client: &Client,
     line: &str,
     acts_at_once: bool,
+    mut pauses: impl Iterator<Item = Duration>,
     link: &Link,
 ) -> Result<Option<i32>, Error> {
-    let mut pauses = OPEN_PAUSES_MS.into_iter().map(Duration::from_millis);
     let mut had_shell = false;
     loop {
         let create = Box::pin(client.inner.open_shell(&client.host));
@@ -86,7 +88,7 @@ async fn run(
                 Box::pin(delete(client, shell)).await;
                 match outcome {
                     Ok(ended) => return ended,
-                    Err(error) if acts_at_once && may_have_started(Failure::of(&error)) => {
+                    Err(error) if acts_at_once && may_have_started(WsmanFailure::of(&error)) => {
                         link.report(Event::Gap).await;
                         return Err(failure::explain(&client.settings, &error));
                     }
@@ -94,7 +96,7 @@ async fn run(
                 }
             }
         };
-        let passing = may_pass(Failure::of(&error), had_shell);
+        let passing = may_pass(WsmanFailure::of(&error), had_shell);
         let Some(pause) = pauses.next().filter(|_| passing) else {
             return Err(failure::explain(&client.settings, &error));
         };
@@ -105,16 +107,24 @@ async fn run(
     }
 }
 
-fn may_have_started(failure: Failure) -> bool {
-    matches!(failure, Failure::Cut | Failure::TimedOut | Failure::Fault)
+pub(crate) fn open_pauses(is_optional: bool) -> impl Iterator<Item = Duration> {
+    let pauses = OPEN_PAUSES_MS.into_iter().filter(move |_| !is_optional);
+    pauses.map(Duration::from_millis)
+}
+
+fn may_have_started(failure: WsmanFailure) -> bool {
+    matches!(
+        failure,
+        WsmanFailure::Cut | WsmanFailure::TimedOut | WsmanFailure::Fault
+    )
 }
 
 /// Whether opening a shell is worth another try.
-pub(crate) fn may_pass(failure: Failure, had_shell: bool) -> bool {
+pub(crate) fn may_pass(failure: WsmanFailure, had_shell: bool) -> bool {
     match failure {
-        Failure::Cut | Failure::Fault => true,
+        WsmanFailure::Cut | WsmanFailure::Fault => true,
         // At first contact, these mean a wrong address, which should be said at once.
-        Failure::NotConnected | Failure::TimedOut | Failure::Gone => had_shell,
+        WsmanFailure::NotConnected | WsmanFailure::TimedOut | WsmanFailure::Gone => had_shell,
         _ => false,
     }
 }
@@ -131,12 +141,18 @@ pub(crate) async fn open<'a>(
         // A Create that is under way must finish, or its shell could not be deleted.
         sleep(CLEANUP_REQUEST_DEADLINE).await;
     };
-    tokio::select! {
-        () = abandoned => None,
-        shell = opening => {
-            Some(shell.unwrap_or(Err(WinrmError::Timeout(client.settings.read_timeout.as_secs()))))
-        }
+    let shell = tokio::select! {
+        () = abandoned => return None,
+        shell = opening => shell,
+    };
+    let shell = shell.unwrap_or(Err(WinrmError::Timeout(
+        client.settings.read_timeout.as_secs(),
+    )));
+    match &shell {
+        Ok(shell) => tracing::debug!("Create: opened the shell {}", shell.shell_id()),
+        Err(error) => tracing::debug!("Create failed: {:?}", WsmanFailure::of(error)),
     }
+    Some(shell)
 }
 
 /// The outer error means that the command has read no input.
@@ -147,6 +163,7 @@ async fn run_command(
     link: &Link,
 ) -> Result<Result<Option<i32>, Error>, WinrmError> {
     let command = Box::pin(shell.start_command(line, &[])).await?;
+    tracing::debug!("Command: started {}", client.settings.interpreter);
     Ok(pipes::Pipes {
         client,
         shell,
@@ -160,9 +177,10 @@ async fn run_command(
 /// Deleting a shell ends every process in its job.
 pub(crate) async fn delete(client: &Client, shell: Shell<'_>) {
     let id = shell.shell_id().to_owned();
+    tracing::debug!("Delete: closing the shell {id}");
     let attempts = async {
         let mut outcome = timeout(CLEANUP_REQUEST_DEADLINE, shell.close()).await;
-        let mut pauses = OPEN_PAUSES_MS.into_iter().map(Duration::from_millis);
+        let mut pauses = open_pauses(false);
         while let Some(pause) = pauses.next().filter(|_| may_be_left(&outcome)) {
             sleep(pause).await;
             let again = client.inner.delete_shell(&client.host, &id);
@@ -177,7 +195,10 @@ pub(crate) async fn delete(client: &Client, shell: Shell<'_>) {
 fn may_be_left(deletion: &Result<Result<(), WinrmError>, Elapsed>) -> bool {
     match deletion {
         Ok(Ok(())) => false,
-        Ok(Err(error)) => !matches!(Failure::of(error), Failure::Gone | Failure::Denied),
+        Ok(Err(error)) => !matches!(
+            WsmanFailure::of(error),
+            WsmanFailure::Gone | WsmanFailure::Denied
+        ),
         Err(_) => true,
     }
 }

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use winrm_rs::{Shell, WinrmError};
 
 use super::client::Client;
-use super::failure::{Failure, explain};
+use super::failure::{WsmanFailure, explain};
 use crate::{Error, Event, Link};
 
 const SMALLEST_CHUNK: usize = 2048;
@@ -58,6 +58,10 @@ impl Pipes<'_> {
             {
                 Ok(output) => {
                     retry = Retry::new(settings.read_timeout);
+                    tracing::debug!(
+                        "Receive: {} bytes",
+                        output.stdout.len() + output.stderr.len()
+                    );
                     let empty = output.stdout.is_empty() && output.stderr.is_empty();
                     if !output.stdout.is_empty() {
                         self.link.report(Event::Stdout(output.stdout)).await;
@@ -72,11 +76,11 @@ impl Pipes<'_> {
                         tokio::time::sleep_until(asked + EMPTY_POLL_INTERVAL).await;
                     }
                 }
-                Err(error) => match Failure::of(&error) {
-                    Failure::Gone => return Ok(None),
-                    Failure::Denied => return Err(error),
-                    Failure::Fault if retry.faults >= RECEIVE_FAULTS => return Ok(None),
-                    Failure::NotConnected => retry.pause(error).await?,
+                Err(error) => match WsmanFailure::of(&error) {
+                    WsmanFailure::Gone => return Ok(None),
+                    WsmanFailure::Denied => return Err(error),
+                    WsmanFailure::Fault if retry.faults >= RECEIVE_FAULTS => return Ok(None),
+                    WsmanFailure::NotConnected => retry.pause(error).await?,
                     _ => {
                         self.link.report(Event::Gap).await;
                         retry.pause(error).await?;
@@ -103,7 +107,7 @@ impl Pipes<'_> {
                 self.link.report(Event::Gap).await;
             }
             match outcome {
-                Err(error) if Failure::of(&error) == Failure::Gone => return Ok(()),
+                Err(error) if WsmanFailure::of(&error) == WsmanFailure::Gone => return Ok(()),
                 outcome => outcome?,
             }
         }
@@ -123,31 +127,32 @@ impl Pipes<'_> {
         let mut retry = Retry::new(settings.read_timeout);
         while !rest.is_empty() && !ended.is_cancelled() {
             let (chunk, after) = rest.split_at(rest.len().min(chunk_size.load(Ordering::Relaxed)));
+            tracing::debug!("Send: {} bytes", chunk.len());
             let Err(error) = self.shell.send_input(self.command, chunk, false).await else {
                 retry = Retry::new(settings.read_timeout);
                 delivery.maybe_whole |= after.is_empty();
                 rest = after;
                 continue;
             };
-            match Failure::of(&error) {
-                Failure::TooLarge if chunk.len() > SMALLEST_CHUNK => {
+            match WsmanFailure::of(&error) {
+                WsmanFailure::TooLarge if chunk.len() > SMALLEST_CHUNK => {
                     chunk_size.store(chunk.len() / 2, Ordering::Relaxed);
                 }
-                Failure::TooLarge | Failure::Gone => return Err(error),
+                WsmanFailure::TooLarge | WsmanFailure::Gone => return Err(error),
                 // winrm-rs reports some faults in the answer as failed logins, too.
-                Failure::Denied => {
+                WsmanFailure::Denied => {
                     delivery.doubt(after);
                     return Err(error);
                 }
-                Failure::NotConnected => retry.pause(error).await?,
+                WsmanFailure::NotConnected => retry.pause(error).await?,
                 // Most likely a busy pipe. Should the chunk arrive twice, its frame's checksum
                 // or number gives it away.
-                Failure::Fault => {
+                WsmanFailure::Fault => {
                     delivery.doubt(after);
                     retry.pause(error).await?;
                 }
                 // It may have arrived, so it is not sent again: the caller asks the process.
-                Failure::Cut | Failure::TimedOut => {
+                WsmanFailure::Cut | WsmanFailure::TimedOut => {
                     delivery.doubt(after);
                     rest = after;
                     retry.pause(error).await?;
@@ -192,7 +197,7 @@ impl Retry {
 
     /// Gives the error back once the failures have lasted too long.
     pub(crate) async fn pause(&mut self, error: WinrmError) -> Result<(), WinrmError> {
-        tracing::debug!(%error, "WinRM request failed");
+        tracing::debug!("a request failed: {:?}", WsmanFailure::of(&error));
         if self
             .first_failure
             .get_or_insert_with(Instant::now)
@@ -201,7 +206,7 @@ impl Retry {
         {
             return Err(error);
         }
-        self.faults += u32::from(Failure::of(&error) == Failure::Fault);
+        self.faults += u32::from(WsmanFailure::of(&error) == WsmanFailure::Fault);
         if self.failures > 0 {
             sleep(Duration::from_millis(25 << self.failures.min(6))).await;
         }

@@ -1,5 +1,7 @@
 //! `win_powershell`: a `path` on the controller becomes the module's `script`.
 
+use winvoke_conventions::text;
+
 use super::staging;
 use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
 
@@ -28,11 +30,10 @@ async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
     };
     let path = task.find_file("files", &name)?;
     let content = staging::read(task, &path)?;
-    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&content);
-    if is_damaged {
+    let text = text::decode(&content).intact().map_err(|_| {
         let cause = format!("{} is neither UTF-8 nor UTF-16", path.display());
-        return Err(Error::task(cause, "save it as UTF-8"));
-    }
+        Error::task(cause, "save it as UTF-8")
+    })?;
 
     let mut inline = task.clone();
     inline.args.shift_remove("path");

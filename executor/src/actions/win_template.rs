@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::win_copy::source::{Source, off_thread};
-use super::win_copy::{FileCopy, Target, explain};
+use super::win_copy::source::{CopySource, off_thread};
+use super::win_copy::{CopyTarget, FileCopy, explain};
 use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
 
 pub(super) struct WinTemplate;
@@ -25,7 +25,7 @@ async fn render_and_copy(session: &mut Session, task: &Task) -> Result<TaskResul
     let (Some(src), Some(_)) = (given("src"), given("dest")) else {
         return Ok(TaskResult::refusal("src and dest are required"));
     };
-    let target = Target::of(task)?;
+    let target = CopyTarget::of(task)?;
     let path = match task.find_file("templates", &src) {
         Ok(path) => path,
         Err(error) => return Ok(TaskResult::refusal(explain(&error))),
@@ -40,7 +40,7 @@ async fn render_and_copy(session: &mut Session, task: &Task) -> Result<TaskResul
     let rendered = off_thread(move || sources.render(&template, &args)).await?;
 
     let copy = FileCopy {
-        source: Source::bytes(rendered),
+        source: CopySource::bytes(rendered),
         origin: Some(&path),
         target: &target,
     };

@@ -3,59 +3,31 @@
 mod polling;
 mod status;
 
+use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::timeout;
 
-pub(crate) use self::status::STATUS_MODULE;
-use crate::session::CONNECT_LIMIT;
+pub(crate) use self::status::is_status;
+use crate::dispatch::Dispatcher;
 use crate::wrapper::Wrapper;
-use crate::{Error, ErrorKind, Session, Task, TaskResult, isolation};
+use crate::{Background, Error, ErrorKind, Task, TaskResult, isolation};
 
-/// How a task runs as a job on the host, which outlives the connection and the controller.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Background {
-    /// The job and all its processes are killed after this long. Zero runs the task in the
-    /// foreground, as `async: 0` does.
-    pub limit: Duration,
-    /// The longest time between two looks at the job. Zero returns once the job has started, and
-    /// leaves its result to the module `async_status`.
-    pub poll: Duration,
+/// Starts jobs, and looks at them.
+pub(crate) struct Jobs<'a> {
+    pub(crate) dispatcher: Dispatcher<'a>,
+    /// Those that change the domain, and have not been seen to end.
+    pub(crate) domain_jobs: &'a mut HashSet<String>,
 }
 
-impl Background {
-    /// The values of Ansible's `async` and `poll`.
-    pub fn new(limit: Duration, poll: Duration) -> Self {
-        Self { limit, poll }
-    }
-}
-
-impl Task {
-    pub(crate) fn job(&self) -> Option<Background> {
-        self.background.filter(|job| !job.limit.is_zero())
-    }
-}
-
-impl Session {
-    /// Runs a task of any kind: a job, a question about a job, or an ordinary one.
-    pub(crate) async fn dispatch(&mut self, task: &Task) -> Result<TaskResult, Error> {
-        let is_status = status::is_status(&*self.library.manifest_for(task)?);
-        match task.job() {
-            None if is_status => Ok(self.job_status(task).await?.status),
-            None => self.run_wrapped(task, None, CONNECT_LIMIT).await,
-            Some(_) if is_status => Err(Error::new(
-                ErrorKind::Task,
-                "This action (async_status) does not support async.",
-                "run it in the foreground",
-            )),
-            Some(job) => self.run_job(task, job).await,
-        }
-    }
-
-    async fn run_job(&mut self, task: &Task, job: Background) -> Result<TaskResult, Error> {
+impl Jobs<'_> {
+    pub(crate) async fn run_job(
+        &mut self,
+        task: &Task,
+        job: Background,
+    ) -> Result<TaskResult, Error> {
         let id = new_id();
         let following = self.follow_job(task, job, &id);
         let mut result = match task.timeout.filter(|limit| !limit.is_zero()) {
@@ -78,15 +50,15 @@ impl Session {
         job: Background,
         id: &str,
     ) -> Result<TaskResult, Error> {
-        let manifest = self.library.manifest_for(task)?;
+        let manifest = self.dispatcher.library.manifest_for(task)?;
         let options = json!({
             "id": id,
-            "folder": self.options.async_dir,
+            "folder": self.dispatcher.supervisor.options.async_dir,
             "limit_seconds": job.limit.as_secs_f64(),
-            "startup_seconds": self.options.async_startup_timeout.as_secs_f64().min(LONGEST_START),
+            "startup_seconds": self.dispatcher.supervisor.options.async_startup_timeout.as_secs_f64().min(LONGEST_START),
         });
         let wrapper = Wrapper::new("Winvoke.Async", options);
-        let started = match self.run_wrapped(task, Some(wrapper), CONNECT_LIMIT).await {
+        let started = match self.dispatcher.run(task, Some(wrapper)).await {
             Err(error) if error.kind() == ErrorKind::OutcomeUnknown => {
                 return Err(polling::out_of_sight(id, &error));
             }

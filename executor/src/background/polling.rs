@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 use winvoke_connection::ErrorKind::{Launch, Network};
 
-use super::status::Look;
-use super::{Background, STATUS_MODULE};
-use crate::{Become, BecomeMethod, Error, ErrorKind, Session, Task, TaskResult};
+use super::Jobs;
+use super::status::JobStatus;
+use crate::library::STATUS_MODULE;
+use crate::{Background, Become, BecomeMethod, Error, ErrorKind, Task, TaskResult};
 
 /// How long a job may take, past its limit, to kill its processes and record that.
 const GRACE: Duration = Duration::from_secs(30);
@@ -16,7 +17,7 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// So many looks in a row may fail on a host that can be reached, as while it shuts down.
 const FAILED_LOOKS: u32 = 3;
 
-impl Session {
+impl Jobs<'_> {
     /// The job's result, or a failure without `finished`.
     pub(super) async fn await_job(
         &mut self,
@@ -24,8 +25,8 @@ impl Session {
         job: Background,
         id: &str,
     ) -> Result<TaskResult, Error> {
-        let patience =
-            (job.limit.saturating_add(GRACE)).saturating_add(self.options.async_startup_timeout);
+        let patience = (job.limit.saturating_add(GRACE))
+            .saturating_add(self.dispatcher.supervisor.options.async_startup_timeout);
         let mut question = self.question(task, id)?;
 
         let (began, mut failed_looks, mut warnings) = (Instant::now(), 0, Vec::new());
@@ -37,7 +38,7 @@ impl Session {
                 .insert("_wait".into(), json!(wait.as_secs_f64()));
             let answer = self.job_status(&question).await;
             let overdue = began.elapsed() >= patience;
-            let Look { mut status, unread } = match answer {
+            let JobStatus { mut status, unread } = match answer {
                 Ok(look) => look,
                 Err(error) if may_pass(&error) && !overdue => {
                     sleep(RETRY_PAUSE).await;
@@ -93,7 +94,7 @@ impl Session {
     fn question(&self, task: &Task, id: &str) -> Result<Task, Error> {
         let mut question = Task::new(STATUS_MODULE);
         question.no_log = task.no_log;
-        let manifest = self.library.manifest_for(task)?;
+        let manifest = self.dispatcher.library.manifest_for(task)?;
         // The file belongs to whoever ran the job.
         let required = manifest
             .needs_become

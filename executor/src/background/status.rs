@@ -2,13 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::session::CONNECT_LIMIT;
-use crate::{Error, Manifest, Session, Task, TaskResult};
+use super::Jobs;
+use crate::library::STATUS_MODULE;
+use crate::{Error, Manifest, Task, TaskResult};
 
-/// Under this name it is always the built-in one, which can wait for a job and collect its coverage.
-pub(crate) const STATUS_MODULE: &str = "ansible.windows.async_status";
-
-pub(super) fn is_status(manifest: &Manifest) -> bool {
+pub(crate) fn is_status(manifest: &Manifest) -> bool {
     [STATUS_MODULE, "ansible.legacy.async_status"].contains(&manifest.name())
 }
 
@@ -19,40 +17,43 @@ impl TaskResult {
 }
 
 /// What `async_status` answered.
-pub(super) struct Look {
-    pub(super) status: TaskResult,
+pub(crate) struct JobStatus {
+    pub(crate) status: TaskResult,
     /// It failed itself, so `status` says nothing about the job.
     pub(super) unread: bool,
 }
 
-impl Session {
-    pub(super) async fn job_status(&mut self, task: &Task) -> Result<Look, Error> {
+impl Jobs<'_> {
+    pub(crate) async fn job_status(&mut self, task: &Task) -> Result<JobStatus, Error> {
         let mut task = task.clone();
         let mut add = |name: &str, value| task.args.insert(name.into(), value);
-        add("_async_dir", json!(self.options.async_dir));
-        if self.options.coverage.is_some() {
+        add(
+            "_async_dir",
+            json!(self.dispatcher.supervisor.options.async_dir),
+        );
+        if self.dispatcher.supervisor.options.coverage.is_some() {
             add("_take_coverage", json!(true));
         }
-        let mut result = self.run_wrapped(&task, None, CONNECT_LIMIT).await?;
+        let mut result = self.dispatcher.run(&task, None).await?;
         let id = task.args.get("jid").and_then(Value::as_str);
         let unread = result.values_mut().shift_remove("winvoke_unread").is_some();
         // The host keeps the hits until the cleanup, since an answer can be lost.
         let report = result.values_mut().shift_remove("winvoke_coverage");
-        let coverage = self.options.coverage.as_ref().zip(id);
+        let coverage = self.dispatcher.supervisor.options.coverage.as_ref().zip(id);
         if let Some(report) = report.filter(|_| coverage.is_some_and(|(it, id)| it.claim_job(id))) {
-            self.note_coverage(report);
-            result.add_warnings(self.warnings.drain(..));
+            self.dispatcher.note_coverage(report);
+            result.add_warnings(self.dispatcher.supervisor.warnings.drain(..));
         }
         complete(&mut result);
 
         let ended = !unread && result.job_finished();
         if ended {
-            self.note_change();
+            self.dispatcher.supervisor.note_change();
             if id.is_some_and(|id| self.domain_jobs.remove(id)) {
-                self.options.domain_changes.report();
+                self.dispatcher.supervisor.options.domain_changes.report();
             }
         }
-        Ok(Look {
+        Ok(JobStatus {
             status: result,
             unread,
         })

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::json;
+use winvoke_conventions::text;
 
 use crate::{Error, ErrorKind};
 
@@ -83,10 +84,7 @@ impl CoverageData {
                 "remove it, and collect again with --coverage",
             )
         };
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if malformed {
-            return Err(damaged(&"it is not UTF-8"));
-        }
+        let text = (text::decode(&bytes).intact()).map_err(|error| damaged(&error))?;
         let Header { version } = serde_json::from_str(&text).map_err(|error| damaged(&error))?;
         if version > VERSION {
             return Err(refusal(

@@ -52,7 +52,7 @@ struct Hits {
 }
 
 #[derive(Deserialize)]
-struct Report {
+struct ReportedHits {
     module: String,
     files: HashMap<String, ReportedFile>,
     untraced: bool,
@@ -116,7 +116,7 @@ impl Coverage {
     /// Adds what a host reported, perhaps of a job that another run started, and returns warnings.
     /// Only lines that exist in our own sources are kept, which bounds what a host can make us store.
     pub(crate) fn note(&self, report: Value, library: &Library) -> Vec<String> {
-        let report = serde_json::from_value::<Report>(report).ok();
+        let report = serde_json::from_value::<ReportedHits>(report).ok();
         let Some(report) = report.filter(|report| report.module.len() <= NAME_LIMIT) else {
             return vec!["The host's coverage data cannot be read, and was left out.".into()];
         };

@@ -7,14 +7,14 @@ use std::path::Path;
 use serde_json::json;
 use sha1::{Digest, Sha1};
 
-use super::link::Link;
 use super::local::Draft;
+use super::transfer::Transfer;
 use super::{Downloaded, RemoteEntry, RemotePath, failure, hex, local_failure};
 use crate::Error;
 use crate::worker::aside;
 
 pub(super) async fn run(
-    link: &mut Link<'_>,
+    transfer: &mut Transfer<'_>,
     remote: &RemotePath,
     local: &Path,
 ) -> Result<Downloaded, Error> {
@@ -22,8 +22,8 @@ pub(super) async fn run(
     // Only this future owns the draft, so it goes the moment that the future is dropped.
     let draft = Draft::new(local).map_err(unwritable)?;
 
-    let first = json!([{"path": remote, "offset": 0, "length": link.chunk()}]);
-    let answer = link.call("announce", first).await?;
+    let first = json!([{"path": remote, "offset": 0, "length": transfer.chunk()}]);
+    let answer = transfer.call("announce", first).await?;
     let announced: RemoteEntry = answer.items(1)?.remove(0);
     let (mut bytes, mut received, mut hash) = (answer.bytes, 0, Sha1::new());
     loop {
@@ -31,9 +31,9 @@ pub(super) async fn run(
         let left = announced.size - received;
         bytes.truncate(left.try_into().unwrap_or(usize::MAX));
         received += bytes.len() as u64;
-        let length = (announced.size - received).min(link.chunk() as u64);
+        let length = (announced.size - received).min(transfer.chunk() as u64);
         let more = length > 0 && !bytes.is_empty();
-        link.report("fetching", remote.name(), received, announced.size);
+        transfer.report("fetching", remote.name(), received, announced.size);
 
         let file = draft.file();
         let writing = aside(bytes.len(), move || {
@@ -45,7 +45,7 @@ pub(super) async fn run(
             break;
         }
         let next = json!([{"path": remote, "offset": received, "length": length}]);
-        let (written, answer) = tokio::join!(writing, link.call("read", next));
+        let (written, answer) = tokio::join!(writing, transfer.call("read", next));
         (hash, bytes) = (written.map_err(unwritable)?, answer?.bytes);
     }
 

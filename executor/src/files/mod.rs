@@ -1,9 +1,9 @@
 //! File transfer through the worker. docs/actions.md describes its guarantees.
 
 mod download;
-mod link;
 mod local;
 mod source;
+mod transfer;
 mod types;
 mod undo;
 mod upload;
@@ -14,12 +14,13 @@ use std::path::Path;
 use serde_json::json;
 use sha1::{Digest, Sha1};
 
-use self::link::Link;
+use self::transfer::Transfer;
 pub use self::types::{
     Content, Downloaded, EntryKind, Query, RemoteEntry, RemotePath, Upload, Uploaded,
 };
-pub(crate) use self::undo::Parked;
-use crate::{Error, ErrorKind, Session, Task};
+pub(crate) use self::undo::{UnfinishedUpload, undo};
+use crate::supervisor::Supervisor;
+use crate::{Error, ErrorKind, Task};
 
 /// Keeps a request and its reply far below a frame's limit.
 const QUERIES_PER_REQUEST: usize = 20_000;
@@ -27,46 +28,37 @@ const QUERIES_PER_REQUEST: usize = 20_000;
 /// The files of a session's host. What cannot be read or written is an error of the kind
 /// [`Transfer`](crate::ErrorKind::Transfer).
 pub struct Files<'a> {
-    session: &'a mut Session,
-    task: &'a Task,
-}
-
-impl Session {
-    /// For actions: the host's files, under the task's become and environment.
-    pub fn files<'a>(&'a mut self, task: &'a Task) -> Files<'a> {
-        Files {
-            session: self,
-            task,
-        }
-    }
+    pub(crate) supervisor: &'a mut Supervisor,
+    pub(crate) unfinished: &'a mut Option<UnfinishedUpload>,
+    pub(crate) task: &'a Task,
 }
 
 impl Files<'_> {
     /// Answers each query, in order. One exchange carries up to 20,000.
     pub async fn inspect(&mut self, queries: &[Query]) -> Result<Vec<RemoteEntry>, Error> {
-        let mut link = Link::new(self.session, self.task);
+        let mut transfer = Transfer::new(self.supervisor, self.unfinished, self.task);
         let outcome = async {
             let mut entries = Vec::new();
             for batch in queries.chunks(QUERIES_PER_REQUEST) {
-                let answer = link.call("inspect", json!(batch)).await?;
+                let answer = transfer.call("inspect", json!(batch)).await?;
                 entries.extend(answer.items(batch.len())?);
             }
             Ok(entries)
         };
         let outcome = outcome.await;
-        link.finish().await;
+        transfer.finish().await;
         outcome
     }
 
     /// Writes each item, in order, whatever the task's check mode. A file that exists is written in
     /// place, and gets its old content back if that fails. After an error, the items before it stay.
     pub async fn upload(&mut self, items: &[Upload]) -> Result<Vec<Uploaded>, Error> {
-        let earlier = self.session.discard_parked().await;
-        self.session.notices.extend(earlier);
-        let mut link = Link::new(self.session, self.task);
-        let outcome = upload::run(&mut link, items).await;
-        link.finish().await;
-        match (outcome, self.session.discard_parked().await) {
+        let earlier = undo(self.supervisor, self.unfinished).await;
+        self.supervisor.notices.extend(earlier);
+        let mut transfer = Transfer::new(self.supervisor, self.unfinished, self.task);
+        let outcome = upload::run(&mut transfer, items).await;
+        transfer.finish().await;
+        match (outcome, undo(self.supervisor, self.unfinished).await) {
             (Err(error), Some(warning)) => {
                 let (cause, hint) = (format!("{error}; {warning}"), error.hint());
                 Err(Error::new(error.kind(), cause, hint.unwrap_or_default()))
@@ -82,9 +74,9 @@ impl Files<'_> {
         remote: impl Into<RemotePath>,
         local: &Path,
     ) -> Result<Downloaded, Error> {
-        let mut link = Link::new(self.session, self.task);
-        let outcome = download::run(&mut link, &remote.into(), local).await;
-        link.finish().await;
+        let mut transfer = Transfer::new(self.supervisor, self.unfinished, self.task);
+        let outcome = download::run(&mut transfer, &remote.into(), local).await;
+        transfer.finish().await;
         outcome
     }
 }

@@ -16,7 +16,7 @@ use crate::Error;
 const PIECES_PER_BATCH: usize = 500;
 
 #[derive(Default)]
-pub(super) struct Batch {
+pub(super) struct UploadBatch {
     pub(super) pieces: Vec<Value>,
     /// The bytes of all pieces, in order.
     pub(super) bytes: Vec<u8>,
@@ -27,12 +27,12 @@ pub(super) struct Batch {
 }
 
 /// Reads with blocking calls.
-pub(super) struct Source {
+pub(super) struct UploadSource {
     items: std::vec::IntoIter<Upload>,
-    current: Option<Reader>,
+    current: Option<ChunkReader>,
 }
 
-impl Source {
+impl UploadSource {
     pub(super) fn new(items: Vec<Upload>) -> Self {
         Self {
             items: items.into_iter(),
@@ -51,8 +51,8 @@ impl Source {
     }
 
     /// Without pieces at the end.
-    pub(super) fn next(&mut self, limit: usize) -> Result<Batch, Error> {
-        let mut batch = Batch::default();
+    pub(super) fn next(&mut self, limit: usize) -> Result<UploadBatch, Error> {
+        let mut batch = UploadBatch::default();
         while batch.bytes.len() < limit && batch.pieces.len() < PIECES_PER_BATCH {
             let mut reader = match self.current.take() {
                 Some(reader) => reader,
@@ -64,7 +64,7 @@ impl Source {
                             batch.completes.push(None);
                             continue;
                         }
-                        None => Reader::open(item)?,
+                        None => ChunkReader::open(item)?,
                     },
                 },
             };
@@ -94,7 +94,7 @@ fn draft_id() -> String {
     format!("{:016x}", RandomState::new().hash_one(()))
 }
 
-struct Reader {
+struct ChunkReader {
     item: Upload,
     /// Names the temporary files on the host.
     draft: String,
@@ -104,7 +104,7 @@ struct Reader {
     hash: Sha1,
 }
 
-impl Reader {
+impl ChunkReader {
     fn open(item: Upload) -> Result<Self, Error> {
         let file = match &item.content {
             Content::File(path) => {
@@ -122,7 +122,7 @@ impl Reader {
     }
 
     /// Fills the batch up to `limit`, and says whether that was the end.
-    fn add_piece(&mut self, batch: &mut Batch, limit: usize) -> Result<bool, Error> {
+    fn add_piece(&mut self, batch: &mut UploadBatch, limit: usize) -> Result<bool, Error> {
         let (start, room) = (batch.bytes.len(), limit - batch.bytes.len());
         let length = self.read(&mut batch.bytes, room).map_err(|error| {
             let path = match &self.item.content {
@@ -211,7 +211,7 @@ mod tests {
             files in prop::collection::vec(prop::collection::vec(any::<u8>(), 0..40), 0..8), limit in 1..30usize,
         ) {
             let items = files.iter().map(|bytes| Upload::new("x", Content::Bytes(bytes.clone())));
-            let mut source = Source::new(items.collect());
+            let mut source = UploadSource::new(items.collect());
             let (mut rebuilt, mut open) = (Vec::new(), Vec::new());
             loop {
                 let batch = source.next(limit).unwrap();
@@ -238,7 +238,8 @@ mod tests {
     fn a_file_that_changes_while_it_is_read_is_refused() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "0123456789").unwrap();
-        let mut source = Source::new(vec![Upload::new("x", Content::File(file.path().into()))]);
+        let mut source =
+            UploadSource::new(vec![Upload::new("x", Content::File(file.path().into()))]);
         assert_eq!(source.next(4).unwrap().bytes, b"0123");
         std::fs::write(&file, "abcdefghijk").unwrap();
         let error = source.next(4).err().unwrap().to_string();

@@ -1,24 +1,27 @@
 //! Sends files and folders to the host.
 
-use super::link::Link;
-use super::source::{Batch, Source};
+use super::source::{UploadBatch, UploadSource};
+use super::transfer::Transfer;
 use super::{Upload, Uploaded};
 use crate::Error;
 use crate::worker::aside;
 
-pub(super) async fn run(link: &mut Link<'_>, items: &[Upload]) -> Result<Vec<Uploaded>, Error> {
-    let source = Source::new(items.to_vec());
+pub(super) async fn run(
+    transfer: &mut Transfer<'_>,
+    items: &[Upload],
+) -> Result<Vec<Uploaded>, Error> {
+    let source = UploadSource::new(items.to_vec());
     let (total, source) = aside(usize::MAX, || (source.total_size(), source)).await;
     let (mut uploaded, mut sent) = (Vec::<Uploaded>::new(), 0);
-    let mut next = read(source, link.chunk()).await;
+    let mut next = read(source, transfer.chunk()).await;
     loop {
         let (source, batch) = next?;
         let Some(item) = items.get(uploaded.len()) else {
             return Ok(uploaded);
         };
-        link.report("copying", item.dest.name(), sent, total);
-        let reading = read(source, link.chunk());
-        let sending = link.write(&batch);
+        transfer.report("copying", item.dest.name(), sent, total);
+        let reading = read(source, transfer.chunk());
+        let sending = transfer.write(&batch);
         let answer;
         (next, answer) = tokio::join!(reading, sending);
 
@@ -34,7 +37,10 @@ pub(super) async fn run(link: &mut Link<'_>, items: &[Upload]) -> Result<Vec<Upl
     }
 }
 
-async fn read(mut source: Source, limit: usize) -> Result<(Source, Batch), Error> {
+async fn read(
+    mut source: UploadSource,
+    limit: usize,
+) -> Result<(UploadSource, UploadBatch), Error> {
     aside(usize::MAX, move || {
         source.next(limit).map(|batch| (source, batch))
     })

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use winvoke_conventions::names;
+
 use crate::Manifest;
 
 /// Their changes reach only logons and Kerberos tickets that are made afterwards.
@@ -34,6 +36,6 @@ impl DomainChanges {
 }
 
 pub(crate) fn changes_the_domain(manifest: &Manifest) -> bool {
-    let short = manifest.name().rsplit('.').next().unwrap_or_default();
+    let short = names::short(manifest.name());
     manifest.name().starts_with("microsoft.ad.") || DOMAIN_MODULES.contains(&short)
 }

@@ -7,10 +7,8 @@ use serde_json::{Map, Value, json};
 
 pub use self::domain::DomainChanges;
 pub(crate) use self::domain::changes_the_domain;
-use crate::session::{CONNECT_LIMIT, outcome_unknown, workers_ended};
-use crate::worker::Request;
 use crate::wrapper::Wrapper;
-use crate::{Error, Manifest, Session, Task, TaskResult};
+use crate::{Manifest, Task};
 
 /// How tasks on one host are kept apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,43 +80,4 @@ pub(crate) fn runs_user_code(task: &Task, manifest: &Manifest) -> bool {
     has_code_argument(task, manifest)
         || manifest.resource.is_some()
         || foreign.any(|unit| !reviewed::is_in_a_collection(&unit.name))
-}
-
-impl Session {
-    /// Checks a task as a run would, and runs nothing.
-    #[doc(hidden)]
-    pub async fn findings(&mut self, task: &Task) -> Result<Findings, Error> {
-        let manifest = self.library.manifest(&task.module)?;
-        let wrappers = wrappers(task, &manifest, true);
-        let request = Request::new(task, &manifest, &self.options, wrappers)?;
-        let silence_limit = self.options.silence_timeout;
-        let worker = self.worker_for_task(CONNECT_LIMIT).await?;
-        match worker.run(&request, silence_limit).await {
-            Ok(reply) => match (reply.findings, reply.failure) {
-                (Some(open), _) => Ok(Findings {
-                    open,
-                    reviewed: reply.reviewed,
-                }),
-                (None, Some(failure)) => Err(Error::task(failure.message, "")),
-                (None, None) => Err(workers_ended()),
-            },
-            Err(lost) => outcome_unknown(lost).and(Err(workers_ended())),
-        }
-    }
-
-    /// Has the worker look at the logon before its next task, if this one may have changed it.
-    pub(crate) fn note_outcome(&mut self, task: &Task, manifest: &Manifest, result: &TaskResult) {
-        if result.changed() || result.failed() || runs_user_code(task, manifest) {
-            self.note_change();
-        }
-        if result.changed() && !task.check_mode && changes_the_domain(manifest) {
-            self.options.domain_changes.report();
-        }
-    }
-
-    pub(crate) fn note_change(&mut self) {
-        if let Some(worker) = &mut self.worker {
-            worker.changes += 1;
-        }
-    }
 }

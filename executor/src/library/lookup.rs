@@ -3,11 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use winvoke_conventions::DiagnosticKind;
+use winvoke_conventions::names::core;
+
 use super::{SearchPaths, SourceFile, SourceKind, documentation, routing};
 use crate::Error;
-use crate::background::STATUS_MODULE;
 use crate::resource::Resource;
 
+/// Under this name it is always the built-in one, which can wait for a job and collect its coverage.
+pub(crate) const STATUS_MODULE: &str = "ansible.windows.async_status";
 const MAX_REDIRECTS: usize = 16;
 /// Where the Windows modules went when Ansible was split; their short names still work.
 const SHORT_NAME_HOMES: [&str; 3] = [
@@ -18,7 +22,7 @@ const SHORT_NAME_HOMES: [&str; 3] = [
 /// Modules of ansible-core that `ansible.windows` replaces on a Windows host.
 const WINDOWS_VARIANTS: [&str; 3] = ["setup", "slurp", "async_status"];
 
-pub(super) struct Found {
+pub(super) struct FoundModule {
     /// The name after redirects, such as `ansible.windows.win_ping`.
     pub(super) name: String,
     pub(super) source: SourceFile,
@@ -27,20 +31,20 @@ pub(super) struct Found {
     pub(super) needs_action: bool,
 }
 
-pub(super) fn find(paths: &SearchPaths, name: &str) -> Result<Found, Error> {
-    run(Search::new(paths), name)
+pub(super) fn find(paths: &SearchPaths, name: &str) -> Result<FoundModule, Error> {
+    run(ModuleSearch::new(paths), name)
 }
 
 /// Also finds modules that have no script, whose `source` is then their documentation.
-pub(super) fn find_documented(paths: &SearchPaths, name: &str) -> Result<Found, Error> {
-    let mut search = Search::new(paths);
+pub(super) fn find_documented(paths: &SearchPaths, name: &str) -> Result<FoundModule, Error> {
+    let mut search = ModuleSearch::new(paths);
     search.stand_ins = &documentation::EXTENSIONS;
     run(search, name)
 }
 
-fn run(mut search: Search<'_>, name: &str) -> Result<Found, Error> {
+fn run(mut search: ModuleSearch<'_>, name: &str) -> Result<FoundModule, Error> {
     match resource_file(name)?.map_or_else(|| search.any(name), |hit| Ok(Some(hit)))? {
-        Some((name, source)) => Ok(Found {
+        Some((name, source)) => Ok(FoundModule {
             name,
             source,
             warnings: search.warnings,
@@ -77,9 +81,8 @@ fn resource_file(name: &str) -> Result<Hit, Error> {
 /// The names under which an action for `name` may be known, the likeliest first.
 pub(super) fn action_names(name: &str) -> Vec<String> {
     let mut names = vec![name.to_owned()];
-    if let ["ansible", "builtin" | "legacy", short] | [short] =
-        name.splitn(3, '.').collect::<Vec<_>>()[..]
-    {
+    let short = core(name);
+    if !short.contains('.') {
         let homes = std::iter::once("ansible.builtin").chain(SHORT_NAME_HOMES);
         names.extend(homes.map(|home| format!("{home}.{short}")));
     }
@@ -128,7 +131,7 @@ pub(super) fn find_file(folders: &[PathBuf], file: &str) -> Option<PathBuf> {
 
 type Hit = Option<(String, SourceFile)>;
 
-struct Search<'a> {
+struct ModuleSearch<'a> {
     paths: &'a SearchPaths,
     warnings: Vec<String>,
     redirects: usize,
@@ -137,7 +140,7 @@ struct Search<'a> {
     needs_action: bool,
 }
 
-impl<'a> Search<'a> {
+impl<'a> ModuleSearch<'a> {
     fn new(paths: &'a SearchPaths) -> Self {
         Self {
             paths,
@@ -216,10 +219,10 @@ impl<'a> Search<'a> {
         if let Some(folder) = installed.filter(|_| !ours_runs) {
             let route = routing::route(&folder, module)?;
             if let Some(advice) = route.tombstone {
-                return Err(Error::module(
-                    format!("the module `{name}` has been removed"),
-                    advice,
-                ));
+                return Err(
+                    Error::module(format!("the module `{name}` has been removed"), advice)
+                        .with_detail(DiagnosticKind::RemovedModule),
+                );
             }
             if let Some(advice) = route.deprecation {
                 self.warnings.push(
@@ -252,7 +255,8 @@ impl<'a> Search<'a> {
                 return Err(Error::module(
                     format!("`{name}` is a Python module, and winvoke runs PowerShell modules"),
                     "run this task with Ansible",
-                ));
+                )
+                .with_detail(DiagnosticKind::NeedsPython));
             }
         }
         let built_in = self
@@ -279,6 +283,7 @@ impl<'a> Search<'a> {
                 format!("`{name}` redirects to `{target}`, which was not found"),
                 not_found(self.paths, target).hint().unwrap_or_default(),
             )
+            .with_detail(DiagnosticKind::MissingModule)
         })
     }
 }
@@ -288,6 +293,7 @@ pub(super) fn missing_action(name: &str) -> Error {
         format!("`{name}` needs its Python action plugin, which winvoke does not have"),
         "run this task with Ansible",
     )
+    .with_detail(DiagnosticKind::NeedsPython)
 }
 
 fn not_found(paths: &SearchPaths, name: &str) -> Error {
@@ -306,7 +312,7 @@ fn not_found(paths: &SearchPaths, name: &str) -> Error {
                 .filter(is_missing)
                 .collect();
             if matches!(
-                Search::new(paths).short(&format!("win_{short}")),
+                ModuleSearch::new(paths).short(&format!("win_{short}")),
                 Ok(Some(_))
             ) {
                 format!("on Windows, use `win_{short}`")
@@ -336,4 +342,5 @@ fn not_found(paths: &SearchPaths, name: &str) -> Error {
         }
     };
     Error::module(format!("the module `{name}` was not found"), hint)
+        .with_detail(DiagnosticKind::MissingModule)
 }

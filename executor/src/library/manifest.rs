@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::lookup::Found;
+use super::lookup::FoundModule;
 use super::scan::{self, Import, Needs};
 use super::source::sha256;
 use super::{SearchPaths, SourceFile, SourceKind, utils};
@@ -95,8 +95,8 @@ impl Manifest {
         }
     }
 
-    pub(super) fn build(paths: &SearchPaths, found: Found) -> Result<Self, Error> {
-        let mut graph = Graph {
+    pub(super) fn build(paths: &SearchPaths, found: FoundModule) -> Result<Self, Error> {
+        let mut graph = UtilGraph {
             paths,
             nodes: IndexMap::new(),
             finished: Vec::new(),
@@ -170,7 +170,7 @@ impl Manifest {
 
 /// The assemblies of a worker's extension, each after those that it uses.
 pub(crate) fn extension_units(name: &str) -> Result<Vec<Unit>, Error> {
-    let mut graph = Graph {
+    let mut graph = UtilGraph {
         paths: &SearchPaths::default(),
         nodes: IndexMap::new(),
         finished: Vec::new(),
@@ -194,20 +194,20 @@ fn script_unit(source: &SourceFile) -> Unit {
     }
 }
 
-struct Node {
+struct UtilNode {
     source: SourceFile,
     needs: Needs,
     uses: Vec<usize>,
 }
 
-struct Graph<'a> {
+struct UtilGraph<'a> {
     paths: &'a SearchPaths,
-    nodes: IndexMap<(SourceKind, String), Node>,
+    nodes: IndexMap<(SourceKind, String), UtilNode>,
     /// Each node after those that it uses, cycles apart.
     finished: Vec<usize>,
 }
 
-impl Graph<'_> {
+impl UtilGraph<'_> {
     fn add(&mut self, source: SourceFile) -> Result<usize, Error> {
         if self.nodes.len() > MAX_UTILS {
             return Err(Error::module(
@@ -226,7 +226,7 @@ impl Graph<'_> {
         let key = (source.kind(), source.name().to_lowercase());
         let (index, _) = self.nodes.insert_full(
             key,
-            Node {
+            UtilNode {
                 source,
                 needs,
                 uses: Vec::new(),
@@ -308,7 +308,7 @@ impl Graph<'_> {
     }
 
     /// A node and all that it uses, however indirectly.
-    fn reach(&self, start: usize) -> BTreeSet<usize> {
+    fn dependencies_of(&self, start: usize) -> BTreeSet<usize> {
         let (mut reached, mut pending) = (BTreeSet::new(), vec![start]);
         while let Some(index) = pending.pop() {
             if reached.insert(index) {
@@ -323,7 +323,10 @@ impl Graph<'_> {
     fn assembly_groups(&self) -> Vec<Vec<usize>> {
         let mut groups: IndexMap<BTreeSet<usize>, Vec<usize>> = IndexMap::new();
         for index in self.of_kind(SourceKind::CSharpUtil) {
-            groups.entry(self.reach(index)).or_default().push(index);
+            groups
+                .entry(self.dependencies_of(index))
+                .or_default()
+                .push(index);
         }
         groups.sort_by(|first, _, second, _| first.len().cmp(&second.len()));
         let mut groups: Vec<_> = groups.into_values().collect();
@@ -336,7 +339,7 @@ impl Graph<'_> {
     fn assembly_units(&self, groups: &[Vec<usize>]) -> Vec<Unit> {
         let mut units: Vec<Unit> = Vec::new();
         for group in groups {
-            let reached = self.reach(group[0]);
+            let reached = self.dependencies_of(group[0]);
             let earlier = groups
                 .iter()
                 .zip(&units)

@@ -1,5 +1,6 @@
 //! From a module's name to everything that must be shipped.
 
+mod comments;
 mod documentation;
 mod lookup;
 mod manifest;
@@ -16,7 +17,10 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use winvoke_conventions::paths;
+
 pub use self::documentation::Documentation;
+pub(crate) use self::lookup::STATUS_MODULE;
 pub use self::manifest::Manifest;
 pub(crate) use self::manifest::{ArgumentStyle, Unit, extension_units};
 pub use self::source::{SourceFile, SourceKind};
@@ -35,19 +39,8 @@ pub struct SearchPaths {
 }
 
 impl SearchPaths {
-    /// The first installed copy of a collection hides all others.
     fn collection(&self, namespace: &str, name: &str) -> Option<PathBuf> {
-        self.collections
-            .iter()
-            .map(|root| {
-                if root.ends_with("ansible_collections") {
-                    root.clone()
-                } else {
-                    root.join("ansible_collections")
-                }
-            })
-            .map(|root| root.join(namespace).join(name))
-            .find(|folder| folder.is_dir())
+        paths::find_collection(&self.collections, namespace, name)
     }
 }
 
@@ -84,6 +77,12 @@ impl Library {
         }
     }
 
+    /// Where it looks.
+    #[doc(hidden)]
+    pub fn paths(&self) -> &SearchPaths {
+        &self.paths
+    }
+
     /// Has `action` run the tasks of this name, in place of any built-in one.
     pub fn add_action(&mut self, name: impl Into<String>, action: Arc<dyn Action>) {
         self.actions.insert(name.into(), action);
@@ -117,7 +116,7 @@ impl Library {
         let mut scripts = self.scripts.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (task.module.clone(), Arc::clone(text));
         if !scripts.contains_key(&key) {
-            let found = lookup::Found {
+            let found = lookup::FoundModule {
                 name: task.module.clone(),
                 source: SourceFile::built_in(&task.module, SourceKind::Module, &[text]),
                 warnings: Vec::new(),

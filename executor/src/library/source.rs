@@ -1,16 +1,16 @@
 //! A module's or a util's text.
 
 use std::fmt::{self, Write as _};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
+use winvoke_conventions::text::{self, ReadError};
 
+use super::comments;
 use crate::Error;
 
 /// The largest of Galaxy's modules is under 100 KB.
-const SIZE_LIMIT: u64 = 16 * 1024 * 1024;
+const SIZE_LIMIT: u64 = 16 * text::MIB;
 
 /// The role of a [`SourceFile`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -80,37 +80,28 @@ impl SourceFile {
     }
 
     pub(super) fn read(name: &str, kind: SourceKind, path: PathBuf) -> Result<Self, Error> {
-        let mut bytes = Vec::new();
-        File::open(&path)
-            .and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes))
-            .map_err(|error| {
-                Error::module(
-                    format!("cannot read {}: {error}", path.display()),
-                    "check its name and permissions",
-                )
-            })?;
-        if bytes.len() as u64 > SIZE_LIMIT {
-            return Err(Error::module(
-                format!("{} is larger than {} MiB", path.display(), SIZE_LIMIT >> 20),
-                "move its data into a file that is copied to the host",
-            ));
-        }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if text.contains('\0') {
-            return Err(Error::module(
-                format!(
-                    "{} is not text, or is UTF-16 without a byte order mark",
-                    path.display()
-                ),
-                "save it as UTF-8",
-            ));
-        }
-        if malformed {
-            tracing::warn!(
-                "{} is not valid UTF-8; some characters were replaced",
-                path.display()
-            );
-        }
+        let text = text::read(&path, SIZE_LIMIT).and_then(|decoded| {
+            let harmless = match decoded.has_replacements {
+                true => comments::ranges(&decoded.text, &path),
+                false => Vec::new(),
+            };
+            decoded.intact_except(|offset| {
+                let next = harmless.partition_point(|range| range.end <= offset);
+                harmless
+                    .get(next)
+                    .is_some_and(|range| range.start <= offset)
+            })
+        });
+        let text = text.map_err(|error| {
+            let hint = match error {
+                ReadError::Io(_) => "check its name and permissions",
+                ReadError::TooLarge(_) => "move its data into a file that is copied to the host",
+                ReadError::Damaged { .. } => {
+                    "save it as UTF-8, or as UTF-16 with a byte order mark"
+                }
+            };
+            Error::module(format!("cannot read {}: {error}", path.display()), hint)
+        })?;
         Ok(Self {
             path: Some(path),
             ..Self::built_in(name, kind, &[&text])

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use winvoke_conventions::boolean;
 
 use crate::arguments::python_text;
-use crate::options::parse_flag;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
+pub(super) enum AttributeKind {
     #[default]
     String,
     Integer,
@@ -24,7 +24,7 @@ pub(super) enum Kind {
 #[derive(Debug, Default, Serialize)]
 pub(super) struct Attribute {
     pub(super) name: String,
-    pub(super) kind: Kind,
+    pub(super) kind: AttributeKind,
     pub(super) key: bool,
     pub(super) read_only: bool,
     pub(super) secret: bool,
@@ -39,7 +39,7 @@ pub(super) struct Attribute {
     pub(super) help: Option<String>,
 }
 
-impl Kind {
+impl AttributeKind {
     pub(super) const NAMES: [(&str, Self); 6] = [
         ("string", Self::String),
         ("integer", Self::Integer),
@@ -78,7 +78,7 @@ impl Kind {
                 entries.map(entry).collect::<Option<Map<_, _>>>()?.into()
             }
             (Self::String, _) => text(value)?.into(),
-            (Self::Boolean, _) => parse_flag(text(value)?.trim())?.into(),
+            (Self::Boolean, _) => boolean::parse(&text(value)?)?.into(),
             (Self::Integer, _) => {
                 let text = text(value)?;
                 text.trim()
@@ -111,12 +111,14 @@ impl Attribute {
 
     pub(super) fn schema(&self) -> Value {
         let mut schema = match self.kind {
-            Kind::List => json!({"type": "array", "items": {"type": "string"}}),
-            Kind::Map => json!({"type": "object", "additionalProperties": {"type": "string"}}),
+            AttributeKind::List => json!({"type": "array", "items": {"type": "string"}}),
+            AttributeKind::Map => {
+                json!({"type": "object", "additionalProperties": {"type": "string"}})
+            }
             scalar => json!({"type": scalar}),
         };
         if !self.choices.is_empty() {
-            let chosen = if self.kind == Kind::List {
+            let chosen = if self.kind == AttributeKind::List {
                 &mut schema["items"]
             } else {
                 &mut schema

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::attribute::{Attribute, Kind};
+use super::attribute::{Attribute, AttributeKind};
 use super::literal::{Form, Literal, Result, mistake};
 use super::{FORMAT, OPTIONS, Resource};
 
@@ -123,7 +123,7 @@ fn attribute(name: &str, declared: &Literal) -> Result<Attribute> {
             _ => return Err(unknown(key, value, ATTRIBUTE_KEYS)),
         }
     }
-    let is_plain = matches!(it.kind, Kind::String | Kind::Integer);
+    let is_plain = matches!(it.kind, AttributeKind::String | AttributeKind::Integer);
     let is_set = it.key || it.required || it.forces_replacement || default.is_some();
     for (clashes, cause) in [
         (
@@ -143,7 +143,7 @@ fn attribute(name: &str, declared: &Literal) -> Result<Attribute> {
             "a secret has no Default or Choices, as hosts log this file",
         ),
         (
-            choices.is_some() && !is_plain && it.kind != Kind::List,
+            choices.is_some() && !is_plain && it.kind != AttributeKind::List,
             "only strings, integers and lists have Choices",
         ),
     ] {
@@ -156,8 +156,8 @@ fn attribute(name: &str, declared: &Literal) -> Result<Attribute> {
         }
     }
     if let Some(choices) = choices {
-        let each = if it.kind == Kind::List {
-            Kind::String
+        let each = if it.kind == AttributeKind::List {
+            AttributeKind::String
         } else {
             it.kind
         };
@@ -234,13 +234,13 @@ fn flag(key: &str, value: &Literal) -> Result<bool> {
     })
 }
 
-fn kind(value: &Literal) -> Result<Kind> {
+fn kind(value: &Literal) -> Result<AttributeKind> {
     let name = text_of("Type", value)?;
-    let found = Kind::NAMES
+    let found = AttributeKind::NAMES
         .into_iter()
         .find(|(it, _)| it.eq_ignore_ascii_case(&name));
     found.map(|(_, kind)| kind).ok_or_else(|| {
-        let names = Kind::NAMES.map(|(name, _)| name).join(", ");
+        let names = AttributeKind::NAMES.map(|(name, _)| name).join(", ");
         mistake(
             value.at,
             format!("'{name:.80}' is not a type"),

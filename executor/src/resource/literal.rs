@@ -39,7 +39,7 @@ pub(super) fn mistake(at: usize, cause: impl Into<String>, hint: impl Into<Strin
 impl Literal {
     /// The value that starts at the byte `at`.
     pub(super) fn read(text: &str, at: usize) -> Result<Self> {
-        let mut reader = Reader { text, at };
+        let mut reader = LiteralReader { text, at };
         let value = reader.values(0)?;
         reader.end_of_entry()?;
         Ok(value)
@@ -57,12 +57,12 @@ impl Literal {
     }
 }
 
-struct Reader<'a> {
+struct LiteralReader<'a> {
     text: &'a str,
     at: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LiteralReader<'a> {
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }

@@ -8,7 +8,7 @@ mod literal;
 
 use serde_json::{Map, Value, json};
 
-use self::attribute::{Attribute, Kind};
+use self::attribute::{Attribute, AttributeKind};
 use crate::{Error, Options, SourceFile, Task};
 
 /// The number on a resource file's `#WinvokeResource` line, and in its schema.
@@ -67,12 +67,12 @@ impl Resource {
     pub(crate) fn documentation(&self) -> Value {
         let option = |it: &Attribute| {
             let kind = match it.kind {
-                Kind::String => "str",
-                Kind::Integer => "int",
-                Kind::Number => "float",
-                Kind::Boolean => "bool",
-                Kind::List => "list",
-                Kind::Map => "dict",
+                AttributeKind::String => "str",
+                AttributeKind::Integer => "int",
+                AttributeKind::Number => "float",
+                AttributeKind::Boolean => "bool",
+                AttributeKind::List => "list",
+                AttributeKind::Map => "dict",
             };
             let choices = Some(&it.choices).filter(|it| !it.is_empty());
             let mut option = json!({"description": it.help, "type": kind, "required": it.required,
@@ -147,7 +147,7 @@ impl Resource {
         }
         let assumed = options
             .get("assume_changed")
-            .map_or(Some(json!([])), |it| Kind::List.convert(it));
+            .map_or(Some(json!([])), |it| AttributeKind::List.convert(it));
         let is_given = |name: &Value| name.as_str().is_some_and(|it| values.contains_key(it));
         let assumed = assumed.filter(|it| it.as_array().is_some_and(|it| it.iter().all(is_given)));
         let assumed = assumed.ok_or_else(|| {

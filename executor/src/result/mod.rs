@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
+use winvoke_conventions::CENSORED;
 
 use crate::Manifest;
 use crate::worker::Reply;
@@ -95,9 +96,8 @@ impl TaskResult {
 
     /// What may be shown of a `no_log` task.
     pub fn censored(&self) -> Map<String, Value> {
-        let hidden = "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
         Map::from_iter([
-            ("censored".into(), json!(hidden)),
+            ("censored".into(), json!(CENSORED)),
             ("changed".into(), json!(self.changed())),
         ])
     }
@@ -162,7 +162,9 @@ impl TaskResult {
         }
     }
 
-    pub(crate) fn timed_out(limit: Duration) -> Self {
+    /// What a task gives that took longer than `limit`.
+    #[doc(hidden)]
+    pub fn timed_out(limit: Duration) -> Self {
         let seconds = limit.as_secs_f64().ceil() as u64;
         Self::failing(json!({
             "msg": format!("Task failed: Timed out after {seconds} second(s)."),

@@ -9,13 +9,13 @@ use serde_json::{Deserializer, Map, Value};
 /// Parsed, each value costs about 100 bytes, however short its text.
 const VALUE_LIMIT: usize = 4_000_000;
 
-pub(super) struct Found {
+pub(super) struct FoundJson {
     pub(super) values: Map<String, Value>,
     pub(super) trailing: String,
 }
 
 /// The last JSON object that starts a line. Legacy modules leak other objects before theirs.
-pub(super) fn find_result(stdout: &str) -> Result<Found, String> {
+pub(super) fn find_result(stdout: &str) -> Result<FoundJson, String> {
     if count_values(stdout) > VALUE_LIMIT {
         return Err(format!("the result holds more than {VALUE_LIMIT} values"));
     }
@@ -63,7 +63,7 @@ pub(super) fn find_result(stdout: &str) -> Result<Found, String> {
     {
         return Err(format!("the result holds more than {VALUE_LIMIT} lines"));
     }
-    Ok(Found {
+    Ok(FoundJson {
         values,
         trailing: trailing.trim().to_owned(),
     })

@@ -1,9 +1,10 @@
 //! Code that a host has compiled, kept for its next worker. It never leaves its session.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
 use super::Worker;
@@ -14,7 +15,7 @@ const ASKING_LIMIT: Duration = Duration::from_secs(2);
 const SIZE_LIMIT: usize = 4 << 20;
 
 /// Assemblies in base64. They are only text to us.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 pub(crate) struct Compiled {
     /// A worker of another origin compiles for itself.
     pub(super) origin: String,
@@ -24,6 +25,10 @@ pub(crate) struct Compiled {
 }
 
 impl Compiled {
+    pub(crate) fn read(file: &Path) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(file).ok()?).ok()
+    }
+
     fn is_acceptable(&self) -> bool {
         let sources = self.images.iter().map(|(hash, images)| {
             let sizes = images.iter().map(|(name, image)| name.len() + image.len());

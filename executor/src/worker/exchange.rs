@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 use winvoke_connection::Event;
 
-use super::frame::{self, BODY_LIMIT, Frame, Kind, Line};
+use super::frame::{self, BODY_LIMIT, Frame, FrameKind, Line};
 use super::{Worker, aside};
 
 /// A worker answers within ten seconds, so a longer silence means that something was lost.
@@ -55,7 +55,7 @@ struct Exchange {
     received: usize,
     probe_wait: Duration,
     /// The next question, unless an answer comes first.
-    next: (Instant, Kind),
+    next: (Instant, FrameKind),
     give_up: Instant,
 }
 
@@ -69,8 +69,9 @@ impl Worker {
         self.transcript.clear();
         self.last_number += 1;
         let number = self.last_number;
+        tracing::debug!("request {number} to the worker: {} bytes", body.len());
         let request = aside(body.len(), move || {
-            frame::encode(Kind::Request, number, &body)
+            frame::encode(FrameKind::Request, number, &body)
         })
         .await;
         let now = Instant::now();
@@ -84,7 +85,7 @@ impl Worker {
             resending: false,
             received: 0,
             probe_wait: FIRST_PROBE_WAIT,
-            next: (now, Kind::Probe),
+            next: (now, FrameKind::Probe),
             give_up: now,
         };
         self.send_request(&mut exchange);
@@ -104,7 +105,7 @@ impl Worker {
                 () = sleep_until(exchange.next.0), if exchange.unsent == 0 => {
                     self.process.send(frame::encode(exchange.next.1, exchange.number, &[]));
                     exchange.unsent += 1;
-                    exchange.next.1 = Kind::Probe;
+                    exchange.next.1 = FrameKind::Probe;
                 }
             }
         }
@@ -117,7 +118,7 @@ impl Worker {
     fn send_request(&self, exchange: &mut Exchange) {
         self.process.send(exchange.request.clone());
         exchange.unsent += 1;
-        exchange.next.1 = Kind::Probe;
+        exchange.next.1 = FrameKind::Probe;
         exchange.give_up =
             Instant::now() + exchange.silence_limit + transfer_time(exchange.request.len());
     }
@@ -139,7 +140,7 @@ impl Worker {
                     // The allowance for a slow upload has served its purpose.
                     exchange.give_up = exchange.give_up.min(now + exchange.silence_limit);
                 }
-                if exchange.next.1 == Kind::Probe {
+                if exchange.next.1 == FrameKind::Probe {
                     exchange.next.0 = now + self.patience(exchange);
                 }
                 if self.shaken || now < self.wary_until {
@@ -148,7 +149,7 @@ impl Worker {
             }
             Event::Gap => {
                 self.shaken = true;
-                exchange.next = (now + exchange.probe_wait / 8, Kind::Probe);
+                exchange.next = (now + exchange.probe_wait / 8, FrameKind::Probe);
             }
             Event::Worn => self.worn = true,
             Event::Stderr(bytes) => {
@@ -197,21 +198,21 @@ impl Worker {
                 Line::TooLarge => return Err(Lost::TOO_LARGE),
                 Line::Damaged => {
                     self.shaken = true;
-                    exchange.next = (now + exchange.probe_wait / 8, Kind::Probe);
+                    exchange.next = (now + exchange.probe_wait / 8, FrameKind::Probe);
                 }
                 Line::Frame(frame) if frame.number == exchange.number => match frame.kind {
-                    Kind::Reply => {
+                    FrameKind::Reply => {
                         if std::mem::take(&mut self.shaken) {
                             self.wary_until = now + WARY_FOR;
                         }
                         return Ok(Some(frame));
                     }
-                    Kind::Running => {
+                    FrameKind::Running => {
                         exchange.maybe_delivered = true;
                         exchange.give_up = now + exchange.silence_limit;
-                        exchange.next = (now + POLL_INTERVAL, Kind::Poll);
+                        exchange.next = (now + POLL_INTERVAL, FrameKind::Poll);
                     }
-                    Kind::Unknown => unknown = !exchange.resending,
+                    FrameKind::Unknown => unknown = !exchange.resending,
                     _ => {}
                 },
                 Line::Frame(_) | Line::Junk(_) => {}
@@ -228,7 +229,7 @@ impl Worker {
             self.send_request(exchange);
         } else if self.decoder.in_frame() {
             exchange.give_up = (exchange.give_up + earned).min(now + exchange.silence_limit);
-            exchange.next = (now + self.patience(exchange), Kind::Probe);
+            exchange.next = (now + self.patience(exchange), FrameKind::Probe);
         }
         Ok(None)
     }

@@ -24,7 +24,7 @@ const LINE_LIMIT: usize = BODY_LIMIT / 3 * 4 + 1024;
 const JUNK_LINE_LIMIT: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum FrameKind {
     /// Run this, unless its number has been seen; then as `Poll`.
     Request = 1,
     /// Answer when the request is done, or after ten seconds.
@@ -38,19 +38,19 @@ pub(crate) enum Kind {
     Unknown,
 }
 
-const KINDS: [Kind; 7] = [
-    Kind::Request,
-    Kind::Poll,
-    Kind::Probe,
-    Kind::Hello,
-    Kind::Reply,
-    Kind::Running,
-    Kind::Unknown,
+const KINDS: [FrameKind; 7] = [
+    FrameKind::Request,
+    FrameKind::Poll,
+    FrameKind::Probe,
+    FrameKind::Hello,
+    FrameKind::Reply,
+    FrameKind::Running,
+    FrameKind::Unknown,
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Frame {
-    pub(crate) kind: Kind,
+    pub(crate) kind: FrameKind,
     pub(crate) number: u32,
     deflated: bool,
     stored: Vec<u8>,
@@ -79,7 +79,7 @@ impl Frame {
     }
 }
 
-pub(crate) fn encode(kind: Kind, number: u32, body: &[u8]) -> Vec<u8> {
+pub(crate) fn encode(kind: FrameKind, number: u32, body: &[u8]) -> Vec<u8> {
     let deflated = looks_compressible(body).then(|| deflate(body)).flatten();
     let stored = deflated.as_deref().unwrap_or(body);
     let mut bytes = Vec::with_capacity(HEADER_SIZE + stored.len() + CHECKSUM_SIZE);
@@ -132,13 +132,13 @@ pub(crate) enum Line {
 
 /// Splits output into lines, in memory bounded by the largest frame.
 #[derive(Default)]
-pub(crate) struct Decoder {
+pub(crate) struct FrameDecoder {
     /// The line so far; once it has shown the marker, only what follows that.
     line: Vec<u8>,
     in_frame: bool,
 }
 
-impl Decoder {
+impl FrameDecoder {
     pub(crate) fn in_frame(&self) -> bool {
         self.in_frame
     }
@@ -210,8 +210,8 @@ mod tests {
 
     use super::*;
 
-    fn frames(stream: &[u8], chunk: usize) -> Vec<(Kind, u32, Vec<u8>)> {
-        let mut decoder = Decoder::default();
+    fn frames(stream: &[u8], chunk: usize) -> Vec<(FrameKind, u32, Vec<u8>)> {
+        let mut decoder = FrameDecoder::default();
         let mut found = Vec::new();
         for piece in stream.chunks(chunk) {
             found.extend(decoder.lines(piece).filter_map(|line| match line {
@@ -238,21 +238,21 @@ mod tests {
         fn a_frame_survives_junk_crlf_and_any_chunking(
             body in body(), number: u32, junk: Vec<u8>, chunk in 1..200usize, crlf: bool,
         ) {
-            let line = String::from_utf8(encode(Kind::Reply, number, &body)).unwrap();
+            let line = String::from_utf8(encode(FrameKind::Reply, number, &body)).unwrap();
             let line = if crlf { line.replace('\n', "\r\n") } else { line };
             let stream = [&junk, line.as_bytes(), &junk].concat();
-            prop_assert_eq!(frames(&stream, chunk), [(Kind::Reply, number, body)]);
+            prop_assert_eq!(frames(&stream, chunk), [(FrameKind::Reply, number, body)]);
         }
 
         #[test]
         fn lost_bytes_cost_their_own_frame_and_no_other(
             body in body(), from: prop::sample::Index, length in 1..500usize,
         ) {
-            let mut stream = encode(Kind::Reply, 1, &body);
+            let mut stream = encode(FrameKind::Reply, 1, &body);
             let from = 1 + from.index(stream.len() - 2);
             stream.drain(from..stream.len().min(from + length));
-            stream.extend(encode(Kind::Running, 2, b""));
-            prop_assert_eq!(frames(&stream, 64), [(Kind::Running, 2, vec![])]);
+            stream.extend(encode(FrameKind::Running, 2, b""));
+            prop_assert_eq!(frames(&stream, 64), [(FrameKind::Running, 2, vec![])]);
         }
     }
 
@@ -269,7 +269,7 @@ mod tests {
 
     #[test]
     fn endless_junk_is_not_kept() {
-        let mut decoder = Decoder::default();
+        let mut decoder = FrameDecoder::default();
         for _ in 0..20 {
             assert_eq!(decoder.lines(&[b'x'; 5000]).count(), 0);
         }

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use tokio::time::{Instant, sleep, timeout_at};
 use winvoke_connection::Event;
 
-use super::frame::{self, Kind, Line};
+use super::frame::{self, FrameKind, Line};
 use super::message::Hello;
 use super::{Compiled, Worker};
 use crate::{Error, ErrorKind};
@@ -101,7 +101,7 @@ impl Worker {
     pub(crate) async fn input_stalls(&mut self) -> Option<bool> {
         self.idle = false;
         sleep(PROBE_PAUSE).await;
-        self.process.send(frame::encode(Kind::Probe, 0, &[]));
+        self.process.send(frame::encode(FrameKind::Probe, 0, &[]));
         self.unsent += 1;
         let deadline = Instant::now() + PROBE_WAIT;
         while Instant::now() < deadline {
@@ -180,7 +180,7 @@ impl Worker {
         let mut junk = Vec::new();
         for line in self.decoder.lines(bytes) {
             match line {
-                Line::Frame(frame) if frame.kind == Kind::Hello => {
+                Line::Frame(frame) if frame.kind == FrameKind::Hello => {
                     let body = frame.into_body(HELLO_LIMIT).unwrap_or_default();
                     return Some(serde_json::from_slice(&body).map_err(|_| unreadable_hello()));
                 }

@@ -28,7 +28,7 @@ pub(crate) struct Reply {
     pub(crate) stdout: String,
     pub(crate) stderr: String,
     pub(crate) rc: i64,
-    pub(crate) failure: Option<Failure>,
+    pub(crate) failure: Option<WorkerFailure>,
     /// Why this worker must run no further task.
     pub(crate) replace: Option<String>,
     /// The module did not start, and a new worker may try it.
@@ -51,7 +51,7 @@ pub(crate) struct Reply {
 
 /// An exception, or a requirement that the host does not meet.
 #[derive(Debug, Deserialize)]
-pub(crate) struct Failure {
+pub(crate) struct WorkerFailure {
     pub(crate) message: String,
     pub(crate) trace: Option<String>,
     /// A C# util did not compile, so the module did not start.

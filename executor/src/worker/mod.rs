@@ -13,7 +13,7 @@ use winvoke_connection::{Connection, Event, Process, Program};
 
 pub(crate) use self::compiled::Compiled;
 pub(crate) use self::exchange::Lost;
-use self::frame::Decoder;
+use self::frame::FrameDecoder;
 pub(crate) use self::message::{Reply, Request};
 
 /// How much of a worker's stray output is kept to explain its end.
@@ -40,7 +40,7 @@ pub(crate) async fn aside<T: Send + 'static>(
 
 pub(crate) struct Worker {
     process: Process,
-    decoder: Decoder,
+    decoder: FrameDecoder,
     /// Standard error, and the lines of standard output that were not frames.
     transcript: Vec<u8>,
     last_number: u32,
@@ -71,13 +71,16 @@ pub(crate) struct Worker {
 
 impl Worker {
     /// The worker cannot be used until [`Self::greet`] has succeeded.
-    pub(crate) fn start(connection: &dyn Connection, inherited: Compiled) -> Self {
+    pub(crate) fn start(
+        connection: &dyn Connection,
+        inherited: Compiled,
+        is_optional: bool,
+    ) -> Self {
+        let mut program = Program::new(winvoke_wrappers::LAUNCH, winvoke_wrappers::MESSAGE);
+        program.is_optional = is_optional;
         Self {
-            process: connection.start(&Program::new(
-                winvoke_wrappers::LAUNCH,
-                winvoke_wrappers::MESSAGE,
-            )),
-            decoder: Decoder::default(),
+            process: connection.start(&program),
+            decoder: FrameDecoder::default(),
             transcript: Vec::new(),
             last_number: 0,
             unsent: 0,
@@ -133,5 +136,18 @@ impl Worker {
         winvoke_shell::decode_stderr(&self.transcript)
             .trim()
             .to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    #[tokio::test]
+    async fn only_small_work_is_done_on_the_thread_that_serves_other_hosts() {
+        for (size, is_here) in [(super::HEAVY, true), (super::HEAVY + 1, false)] {
+            let worker = super::aside(size, || thread::current().id()).await;
+            assert_eq!(worker == thread::current().id(), is_here);
+        }
     }
 }

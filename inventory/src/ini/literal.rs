@@ -19,7 +19,7 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn typed(text: &str, position: &Position) -> Node {
-    let mut parser = Parser {
+    let mut parser = LiteralParser {
         rest: text,
         position,
         depth: 0,
@@ -29,13 +29,13 @@ pub(super) fn typed(text: &str, position: &Position) -> Node {
 }
 
 /// Each method returns `None` when the text is not a literal. Tuples and sets become lists.
-struct Parser<'a> {
+struct LiteralParser<'a> {
     rest: &'a str,
     position: &'a Position,
     depth: usize,
 }
 
-impl Parser<'_> {
+impl LiteralParser<'_> {
     fn whole(&mut self) -> Option<Value> {
         let first = self.value()?;
         if self.close("") {

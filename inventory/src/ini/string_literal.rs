@@ -1,5 +1,7 @@
 //! Python's string and bytes literals, on one line.
 
+use winvoke_conventions::python::Escape;
+
 /// Reads adjacent literals as one, and returns the text after them.
 pub(super) fn read(mut rest: &str) -> Option<(String, &str)> {
     let mut content = Vec::new();
@@ -63,29 +65,12 @@ impl Opening {
 
     /// `rest` follows a backslash. An unknown escape keeps it.
     fn escape<'a>(&self, rest: &'a str, content: &mut Vec<u8>) -> Option<&'a str> {
-        let hex = |digits: usize| {
-            let text = rest.get(1..=digits).filter(|text| !text.starts_with('+'))?;
-            Some((u32::from_str_radix(text, 16).ok()?, digits + 1))
-        };
-        let (code, length) = match rest.chars().next()? {
-            c @ ('\\' | '\'' | '"') => (c.into(), 1),
-            'a' => (0x07, 1),
-            'b' => (0x08, 1),
-            't' => (0x09, 1),
-            'n' => (0x0a, 1),
-            'v' => (0x0b, 1),
-            'f' => (0x0c, 1),
-            'r' => (0x0d, 1),
-            '0'..='7' => {
-                let length = rest.chars().take(3).take_while(|c| c.is_digit(8)).count();
-                (u32::from_str_radix(&rest[..length], 8).ok()?, length)
-            }
-            'x' => hex(2)?,
-            'u' if !self.is_bytes => hex(4)?,
-            'U' if !self.is_bytes => hex(8)?,
-            // Characters by name are not supported; `'C:\New'` is not a literal in Python either.
-            'N' if !self.is_bytes => return None,
-            _ => ('\\'.into(), 0),
+        let (code, length) = match Escape::read(rest) {
+            _ if self.is_bytes && rest.starts_with(['u', 'U', 'N']) => ('\\'.into(), 0),
+            Escape::Code(code, length) => (code, length),
+            Escape::Unknown | Escape::Continuation => ('\\'.into(), 0),
+            // `'C:\New'` is not a literal in Python either.
+            Escape::Named | Escape::Malformed => return None,
         };
         if self.is_bytes {
             content.push(code as u8);

@@ -5,7 +5,7 @@ use winvoke_yaml::Position;
 
 use crate::Error;
 
-pub(super) struct Word {
+pub(super) struct IniWord {
     pub(super) text: String,
     pub(super) position: Position,
 }
@@ -15,10 +15,10 @@ pub(super) fn split(
     line: &str,
     start: &Position,
     warnings: &mut Vec<String>,
-) -> Result<Vec<Word>, Error> {
+) -> Result<Vec<IniWord>, Error> {
     let at = |offset| start.moved_to(start.line(), start.column() + offset);
     let mut words = Vec::new();
-    let mut current: Option<Word> = None;
+    let mut current: Option<IniWord> = None;
     let mut chars = line.chars().enumerate().peekable();
     while let Some((offset, c)) = chars.next() {
         if c == ' ' || c == '\t' {
@@ -34,7 +34,7 @@ pub(super) fn split(
             }
             break;
         }
-        let word = current.get_or_insert_with(|| Word {
+        let word = current.get_or_insert_with(|| IniWord {
             text: String::new(),
             position: at(offset),
         });

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
+use winvoke_conventions::hosts::{Address, LOCALHOST_NAMES};
 use winvoke_template::{Value, Variables};
 
 use super::Inventory;
 use crate::Error;
-use crate::address::Address;
 use crate::graph::{ALL, UNGROUPED};
 use crate::variable::{HostVariables, Variable};
 
@@ -82,7 +82,7 @@ impl Inventory {
             .graph
             .hosts
             .insert_full(name.to_owned(), Default::default());
-        if crate::LOCALHOST_NAMES.contains(&name) {
+        if LOCALHOST_NAMES.contains(&name) {
             self.graph.hosts[host]
                 .vars
                 .push(self.implicit_localhost.clone());

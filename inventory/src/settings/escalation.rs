@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value};
 use winvoke_connection::SecretString;
+use winvoke_conventions::names;
 use winvoke_executor::{Become, BecomeMethod};
 
 use super::SettingsError;
-use super::variables::Variables;
+use super::variables::VariableReader;
 
 /// What one source says about the other user.
 #[derive(Clone, Debug, Default)]
@@ -57,11 +58,11 @@ pub fn become_settings(
     keywords: &BecomeKeywords,
     defaults: &BecomeDefaults,
 ) -> Result<Option<Become>, SettingsError> {
-    read(Variables::new(vars), keywords, defaults)
+    read(VariableReader::new(vars), keywords, defaults)
 }
 
 pub(super) fn read(
-    mut variables: Variables<'_>,
+    mut variables: VariableReader<'_>,
     keywords: &BecomeKeywords,
     defaults: &BecomeDefaults,
 ) -> Result<Option<Become>, SettingsError> {
@@ -105,15 +106,15 @@ fn strongest<T: Clone>(variable: Option<T>, keyword: &Option<T>, default: &Optio
 }
 
 fn method(name: &str) -> Result<BecomeMethod, SettingsError> {
-    let plain = name.trim().to_lowercase();
-    match plain
-        .trim_start_matches("ansible.builtin.")
-        .trim_start_matches("ansible.legacy.")
-    {
+    match names::core(&name.trim().to_lowercase()) {
         "runas" => Ok(BecomeMethod::Runas),
         "sudo" => Ok(BecomeMethod::Sudo),
-        _ => Err(SettingsError::new(
-            format!("the become method `{name}` is not supported: there are runas and sudo"),
+        _ => Err(SettingsError::quoting(
+            [
+                "the become method ",
+                name,
+                " is not supported: there are runas and sudo",
+            ],
             "set ansible_become_method or --become-method to runas for Windows, or sudo for Linux",
         )),
     }

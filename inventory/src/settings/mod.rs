@@ -1,5 +1,6 @@
 //! From a host's `ansible_*` variables to typed settings.
 
+mod error;
 mod escalation;
 mod psrp;
 mod ssh;
@@ -13,12 +14,14 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use winvoke_connection::{LocalSettings, SecretString, Settings};
+use winvoke_conventions::names;
 use winvoke_executor::{Isolation, SessionOptions};
 
+pub use self::error::SettingsError;
 pub use self::escalation::{BecomeDefaults, BecomeKeywords, BecomeOptions, become_settings};
 pub use self::ssh::SshDefaults;
-pub use self::templated::{Reach, SessionKey, SettingsRequest, templated_settings};
-use self::variables::Variables;
+pub use self::templated::{ResolvedSettings, SessionKey, SettingsRequest, templated_settings};
+use self::variables::VariableReader;
 
 /// Values from flags and configuration. A host's own variables win over them.
 #[derive(Clone, Debug, Default)]
@@ -54,58 +57,18 @@ pub struct HostSettings {
     pub warnings: Vec<String>,
 }
 
-/// A connection variable that is wrong. It never quotes a secret.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{cause}")]
-pub struct SettingsError {
-    cause: String,
-    hint: String,
-    template: Option<winvoke_template::Error>,
-}
-
-impl From<winvoke_template::Error> for SettingsError {
-    fn from(error: winvoke_template::Error) -> Self {
-        let hint = error.hint().unwrap_or("correct the template");
-        Self {
-            template: Some(error.clone()),
-            ..Self::new(error.to_string(), hint)
-        }
-    }
-}
-
-impl SettingsError {
-    fn new(cause: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self {
-            cause: cause.into(),
-            hint: hint.into(),
-            template: None,
-        }
-    }
-
-    /// The cause, if a variable could not be rendered.
-    #[doc(hidden)]
-    pub fn template_error(&self) -> Option<&winvoke_template::Error> {
-        self.template.as_ref()
-    }
-
-    /// What to do about it.
-    pub fn hint(&self) -> Option<&str> {
-        Some(&self.hint)
-    }
-}
-
 /// Reads the connection variables of the host `name`.
 pub fn host_settings(
     name: &str,
     vars: &Map<String, Value>,
     defaults: &ConnectionDefaults,
 ) -> Result<HostSettings, SettingsError> {
-    read(name, Variables::new(vars), defaults)
+    read(name, VariableReader::new(vars), defaults)
 }
 
 fn read(
     name: &str,
-    mut variables: Variables<'_>,
+    mut variables: VariableReader<'_>,
     defaults: &ConnectionDefaults,
 ) -> Result<HostSettings, SettingsError> {
     let plugin = variables
@@ -116,10 +79,7 @@ fn read(
 
     let mut session = SessionOptions::default();
     name.clone_into(&mut session.host_name);
-    let connection = match plugin
-        .trim_start_matches("ansible.builtin.")
-        .trim_start_matches("ansible.legacy.")
-    {
+    let connection = match names::core(&plugin) {
         "winrm" => {
             let mut settings = winrm::read(name, &mut variables, defaults)?;
             settings.interpreter = interpreter.unwrap_or(settings.interpreter);
@@ -146,8 +106,8 @@ fn read(
             Settings::Local(settings)
         }
         other => {
-            return Err(SettingsError::new(
-                format!("the connection `{other}` is not supported"),
+            return Err(SettingsError::quoting(
+                ["the connection ", other, " is not supported"],
                 "set ansible_connection to winrm, psrp, ssh or local",
             ));
         }
@@ -174,6 +134,9 @@ fn read(
     session.isolation = variables
         .choice(&["winvoke_isolation"], &isolations)?
         .unwrap_or_default();
+    if cfg!(debug_assertions) {
+        session.compiled_code = variables.path(&["winvoke_compiled_code"])?;
+    }
     Ok(HostSettings {
         connection,
         session,

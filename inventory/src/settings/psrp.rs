@@ -3,7 +3,7 @@
 use winvoke_connection::{PsrpSettings, WinrmAuth, WinrmProxy, WinrmSettings};
 
 use super::wsman::{self, ENCRYPTIONS, Fixed, HTTP_PORT, PASSWORDS, SCHEMES, VALIDATIONS};
-use super::{ConnectionDefaults, SettingsError, Variables};
+use super::{ConnectionDefaults, SettingsError, VariableReader};
 
 /// The least that WS-Management allows (DSP0226 6.2).
 const SMALLEST_ENVELOPE: u32 = 32768;
@@ -32,7 +32,7 @@ const FIXED: Fixed = Fixed {
 
 pub(super) fn read(
     name: &str,
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     defaults: &ConnectionDefaults,
 ) -> Result<PsrpSettings, SettingsError> {
     let host = variables.text(&["ansible_ssh_host", "ansible_host", "ansible_psrp_host"])?;
@@ -57,7 +57,7 @@ pub(super) fn read(
 }
 
 fn read_route(
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     settings: &mut WinrmSettings,
 ) -> Result<(), SettingsError> {
     let port = variables.port(&["ansible_ssh_port", "ansible_port", "ansible_psrp_port"])?;
@@ -88,7 +88,7 @@ fn read_route(
 }
 
 fn read_limits(
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     defaults: &ConnectionDefaults,
     settings: &mut WinrmSettings,
 ) -> Result<(), SettingsError> {
@@ -109,7 +109,7 @@ fn read_limits(
 }
 
 fn read_method(
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     settings: &mut WinrmSettings,
 ) -> Result<(), SettingsError> {
     settings.client_certificate = variables.path(&["ansible_psrp_certificate_pem"])?;

@@ -2,7 +2,7 @@
 
 use winvoke_connection::SshSettings;
 
-use super::{ConnectionDefaults, SettingsError, Variables};
+use super::{ConnectionDefaults, SettingsError, VariableReader};
 
 const BOOLEANS: [(&str, bool); 12] = [
     ("true", true),
@@ -60,7 +60,7 @@ pub struct SshDefaults {
 
 pub(super) fn read(
     name: &str,
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     defaults: &ConnectionDefaults,
 ) -> Result<SshSettings, SettingsError> {
     let ssh = &defaults.ssh;
@@ -97,10 +97,7 @@ pub(super) fn read(
     settings.retries = match variables.text(&["ansible_ssh_retries"])? {
         None => ssh.retries.unwrap_or(0),
         Some(count) => count.trim().parse().map_err(|_| {
-            SettingsError::new(
-                format!("ansible_ssh_retries cannot be `{count}`"),
-                "set it to a whole number",
-            )
+            SettingsError::invalid("ansible_ssh_retries", &count, "set it to a whole number")
         })?,
     };
 
@@ -118,7 +115,7 @@ pub(super) fn read(
 
 fn read_login(
     settings: &mut SshSettings,
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     defaults: &ConnectionDefaults,
 ) -> Result<(), SettingsError> {
     let ssh = &defaults.ssh;
@@ -167,8 +164,9 @@ fn read_login(
         None | Some("ssh_askpass" | "sshpass") => {}
         Some("disable") => settings.password = None,
         Some(other) => {
-            return Err(SettingsError::new(
-                format!("ansible_ssh_password_mechanism cannot be `{other}`"),
+            return Err(SettingsError::invalid(
+                "ansible_ssh_password_mechanism",
+                &other,
                 "set it to ssh_askpass, sshpass or disable",
             ));
         }
@@ -178,7 +176,7 @@ fn read_login(
 
 /// An empty variable switches the default off.
 fn text(
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     names: &[&str],
     default: &Option<String>,
 ) -> Result<Option<String>, SettingsError> {
@@ -187,7 +185,7 @@ fn text(
 }
 
 fn words(
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     name: &str,
     default: &Option<String>,
 ) -> Result<Vec<String>, SettingsError> {

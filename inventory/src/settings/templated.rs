@@ -9,9 +9,9 @@ use secrecy::ExposeSecret;
 use serde_json::Value as Json;
 use winvoke_executor::Become;
 use winvoke_template::{Scope, Templar, Value};
-use winvoke_yaml::Vault;
+use winvoke_yaml::{Position, Vault};
 
-use super::variables::{Source, Variables};
+use super::variables::{VariableReader, VariableSource};
 use super::{
     BecomeDefaults, BecomeKeywords, ConnectionDefaults, HostSettings, SettingsError, escalation,
 };
@@ -21,16 +21,18 @@ use super::{
 pub struct SettingsRequest<'a> {
     /// The host's name in the inventory.
     pub name: &'a str,
+    /// The variables that somebody has set. A template also sees what stands in for the others.
+    pub defined: &'a Scope,
     /// From keywords, flags and the configuration.
     pub connection: &'a ConnectionDefaults,
-    /// `None` where become never applies.
-    pub escalation: Option<(&'a BecomeKeywords, &'a BecomeDefaults)>,
+    /// The same, for become.
+    pub escalation: (&'a BecomeKeywords, &'a BecomeDefaults),
 }
 
-/// How a task reaches its host.
+/// A host's settings for one task.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Reach {
+pub struct ResolvedSettings {
     /// For opening a session.
     pub settings: HostSettings,
     /// For the task's `run_as`.
@@ -49,44 +51,46 @@ impl fmt::Debug for SessionKey {
     }
 }
 
-/// A host's settings for one task.
+/// Renders only the variables that the host's connection reads.
 pub fn templated_settings(
     request: SettingsRequest<'_>,
     templar: &Templar,
     scope: &Scope,
-) -> Result<Reach, SettingsError> {
+) -> Result<ResolvedSettings, SettingsError> {
     let source = Rendered {
         templar,
         scope,
+        defined: request.defined,
         read: RefCell::default(),
     };
     let read = || {
-        let settings = super::read(request.name, Variables::new(&source), request.connection)?;
+        let settings = super::read(
+            request.name,
+            VariableReader::new(&source),
+            request.connection,
+        )?;
         let key = source.key(request);
-        let run_as = match request.escalation {
-            Some((keywords, defaults)) => {
-                escalation::read(Variables::new(&source), keywords, defaults)?
-            }
-            None => None,
-        };
-        Ok(Reach {
+        let (keywords, defaults) = request.escalation;
+        let run_as = escalation::read(VariableReader::new(&source), keywords, defaults)?;
+        Ok(ResolvedSettings {
             settings,
             run_as,
             key,
         })
     };
-    read().map_err(|error| source.conceal(error))
+    read().map_err(|error: SettingsError| error.concealing(|value| source.is_secret(value)))
 }
 
 struct Rendered<'a> {
     templar: &'a Templar,
     scope: &'a Scope,
+    defined: &'a Scope,
     read: RefCell<IndexMap<String, Json>>,
 }
 
-impl Source for Rendered<'_> {
+impl VariableSource for Rendered<'_> {
     fn get(&self, name: &str) -> Result<Option<Json>, SettingsError> {
-        let Some(written) = self.scope.0.get(name) else {
+        let Some(written) = self.defined.0.get(name) else {
             return Ok(None);
         };
         if let Some(known) = self.read.borrow().get(name) {
@@ -107,7 +111,7 @@ impl Source for Rendered<'_> {
     }
 
     fn names_starting(&self, prefix: &str) -> Vec<String> {
-        self.scope.0.names_starting(prefix)
+        self.defined.0.names_starting(prefix)
     }
 }
 
@@ -135,14 +139,9 @@ impl Rendered<'_> {
         SessionKey(parts)
     }
 
-    /// Takes a value out of the message, unless it stands unencrypted in the user's own text.
-    fn conceal(&self, mut error: SettingsError) -> SettingsError {
-        let (Some(start), Some(end)) = (error.cause.find('`'), error.cause.rfind('`')) else {
-            return error;
-        };
-        let quoted = error.cause[start..end]
-            .trim_start_matches('`')
-            .to_lowercase();
+    /// A value counts as secret unless it stands unencrypted in the user's own text.
+    fn is_secret(&self, quoted: &str) -> bool {
+        let quoted = quoted.to_lowercase();
         let is_secret = |(name, rendered): (&String, &Json)| {
             let text = rendered
                 .as_str()
@@ -154,10 +153,7 @@ impl Rendered<'_> {
                     .get(name)
                     .is_some_and(|written| may_be_secret(&written, &text))
         };
-        if error.template.is_none() && self.read.borrow().iter().any(is_secret) {
-            error.cause.replace_range(start..=end, "(hidden)");
-        }
-        error
+        self.read.borrow().iter().any(is_secret)
     }
 }
 
@@ -166,11 +162,6 @@ fn may_be_secret(written: &Value, rendered: &str) -> bool {
         // Only text says which file it is from.
         return true;
     };
-    let file = text
-        .origin()
-        .map(|origin| Path::new(origin.origin()))
-        .filter(|file| file.is_file());
-    **text != *rendered
-        || file
-            .is_some_and(|file| std::fs::read(file).is_ok_and(|bytes| Vault::is_encrypted(&bytes)))
+    let is_encrypted = |place: &Position| Vault::is_encrypted_file(Path::new(place.origin()));
+    **text != *rendered || text.origin().is_some_and(is_encrypted)
 }

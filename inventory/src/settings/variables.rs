@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use winvoke_connection::SecretString;
+use winvoke_conventions::{boolean, paths};
 
 use super::SettingsError;
 
@@ -14,12 +15,12 @@ const LONGEST_SECONDS: u64 = 365 * 24 * 3600;
 type Read<T> = Result<Option<T>, SettingsError>;
 
 /// Where variables come from.
-pub(super) trait Source {
+pub(super) trait VariableSource {
     fn get(&self, name: &str) -> Read<Value>;
     fn names_starting(&self, prefix: &str) -> Vec<String>;
 }
 
-impl Source for Map<String, Value> {
+impl VariableSource for Map<String, Value> {
     fn get(&self, name: &str) -> Read<Value> {
         Ok(Map::get(self, name).cloned())
     }
@@ -31,14 +32,14 @@ impl Source for Map<String, Value> {
 }
 
 /// Each method takes a variable's aliases; as in Ansible, the last one that is set wins.
-pub(super) struct Variables<'a> {
-    all: &'a dyn Source,
+pub(super) struct VariableReader<'a> {
+    all: &'a dyn VariableSource,
     read: HashSet<String>,
     pub(super) warnings: Vec<String>,
 }
 
-impl<'a> Variables<'a> {
-    pub(super) fn new(all: &'a dyn Source) -> Self {
+impl<'a> VariableReader<'a> {
+    pub(super) fn new(all: &'a dyn VariableSource) -> Self {
         Self {
             all,
             read: HashSet::new(),
@@ -55,12 +56,7 @@ impl<'a> Variables<'a> {
     }
 
     pub(super) fn path(&mut self, names: &[&str]) -> Read<PathBuf> {
-        Ok(self.text(names)?.map(
-            |path| match (path.strip_prefix("~/"), std::env::home_dir()) {
-                (Some(rest), Some(home)) => home.join(rest),
-                _ => path.into(),
-            },
-        ))
+        Ok(self.text(names)?.map(paths::expand_home))
     }
 
     pub(super) fn port(&mut self, names: &[&str]) -> Read<u16> {
@@ -92,13 +88,7 @@ impl<'a> Variables<'a> {
 
     /// A boolean, in any of Ansible's spellings.
     pub(super) fn switch(&mut self, names: &[&str]) -> Read<bool> {
-        self.parsed(names, "true or false", |text| {
-            match text.trim().to_lowercase().as_str() {
-                "true" | "t" | "yes" | "y" | "on" | "1" => Some(true),
-                "false" | "f" | "no" | "n" | "off" | "0" => Some(false),
-                _ => None,
-            }
-        })
+        self.parsed(names, "true or false", boolean::parse)
     }
 
     pub(super) fn number(&mut self, names: &[&str], least: u32) -> Read<u32> {
@@ -155,12 +145,7 @@ impl<'a> Variables<'a> {
             return Ok(None);
         };
         let text = scalar(name, &value)?;
-        let invalid = || {
-            SettingsError::new(
-                format!("{name} cannot be `{text}`"),
-                format!("set it to {expected}"),
-            )
-        };
+        let invalid = || SettingsError::invalid(name, &text, format!("set it to {expected}"));
         parse(&text).map(Some).ok_or_else(invalid)
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use winvoke_connection::{Kinit, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings};
 
 use super::wsman::{self, ENCRYPTIONS, Fixed, HTTP_PORT, PASSWORDS, SCHEMES, VALIDATIONS};
-use super::{ConnectionDefaults, SettingsError, Variables};
+use super::{ConnectionDefaults, SettingsError, VariableReader};
 
 /// How much longer than `ansible_winrm_connection_timeout` an answer may take.
 const READ_MARGIN: Duration = Duration::from_secs(10);
@@ -25,7 +25,7 @@ const FIXED: Fixed = Fixed {
 
 pub(super) fn read(
     name: &str,
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     defaults: &ConnectionDefaults,
 ) -> Result<WinrmSettings, SettingsError> {
     let host = variables.text(&["ansible_ssh_host", "ansible_host", "ansible_winrm_host"])?;
@@ -46,7 +46,7 @@ pub(super) fn read(
 }
 
 fn read_route(
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     settings: &mut WinrmSettings,
 ) -> Result<(), SettingsError> {
     settings.port = variables
@@ -72,7 +72,7 @@ fn read_route(
 }
 
 fn read_timeouts(
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     defaults: &ConnectionDefaults,
     settings: &mut WinrmSettings,
 ) -> Result<(), SettingsError> {
@@ -87,7 +87,7 @@ fn read_timeouts(
 }
 
 fn read_methods(
-    variables: &mut Variables<'_>,
+    variables: &mut VariableReader<'_>,
     settings: &mut WinrmSettings,
 ) -> Result<(), SettingsError> {
     settings.client_certificate = variables.path(&["ansible_winrm_cert_pem"])?;
@@ -131,15 +131,16 @@ fn method(name: &str, settings: &WinrmSettings) -> Result<WinrmAuth, SettingsErr
         "ssl" if settings.client_certificate.is_some() => WinrmAuth::Certificate,
         "basic" | "plaintext" | "ssl" => WinrmAuth::Basic,
         _ => {
-            return Err(SettingsError::new(
-                format!("ansible_winrm_transport cannot be `{name}`"),
+            return Err(SettingsError::invalid(
+                "ansible_winrm_transport",
+                &name,
                 "set it to one or more of ntlm, kerberos, credssp, certificate, basic, ssl and plaintext",
             ));
         }
     })
 }
 
-fn read_kinit(variables: &mut Variables<'_>) -> Result<Option<Kinit>, SettingsError> {
+fn read_kinit(variables: &mut VariableReader<'_>) -> Result<Option<Kinit>, SettingsError> {
     let mut kinit = Kinit::default();
     kinit.program = variables
         .path(&["ansible_winrm_kinit_cmd"])?

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use winvoke_connection::{WinrmAuth, WinrmEncryption, WinrmSettings};
 
-use super::{SettingsError, Variables};
+use super::{SettingsError, VariableReader};
 
 pub(super) const HTTP_PORT: u16 = 5985;
 pub(super) const SCHEMES: [(&str, bool); 2] = [("http", false), ("https", true)];
@@ -41,7 +41,7 @@ impl Fixed {
     /// Whatever decides who is trusted or what is handed over is an error; the rest is a warning.
     pub(super) fn check(
         &self,
-        variables: &mut Variables<'_>,
+        variables: &mut VariableReader<'_>,
         settings: &WinrmSettings,
     ) -> Result<(), SettingsError> {
         let path = variables.text(&[self.path])?;
@@ -68,7 +68,7 @@ impl Fixed {
 
     fn check_kerberos(
         &self,
-        variables: &mut Variables<'_>,
+        variables: &mut VariableReader<'_>,
         settings: &WinrmSettings,
     ) -> Result<(), SettingsError> {
         let delegation = variables.switch(&[self.delegation])?;
@@ -100,7 +100,7 @@ impl Fixed {
 
     fn check_credssp(
         &self,
-        variables: &mut Variables<'_>,
+        variables: &mut VariableReader<'_>,
         settings: &WinrmSettings,
     ) -> Result<(), SettingsError> {
         let mechanisms = [("auto", false), ("ntlm", false), ("kerberos", true)];
@@ -129,7 +129,7 @@ pub(super) fn refuse(name: &str, why: &str, instead: &str) -> SettingsError {
     SettingsError::new(format!("{name} cannot be honoured: {why}"), instead)
 }
 
-fn warn(variables: &mut Variables<'_>, name: &str, why: &str) {
+fn warn(variables: &mut VariableReader<'_>, name: &str, why: &str) {
     let warning = format!("{name} has no effect in winvoke: {why}");
     variables.warnings.push(warning);
 }

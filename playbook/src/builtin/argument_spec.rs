@@ -3,13 +3,13 @@
 use winvoke_template::Value;
 
 use super::option_rules::Rules;
-use super::{Arguments, answer, named, resolve, texts};
-use crate::execute::{Answer, Attempt};
-use crate::keyword::{self, one_or_many};
+use super::{BuiltinArguments, answer, named, resolve, texts};
+use crate::attempt::{ActionResult, Attempt};
+use crate::value::{self, one_or_many};
 use crate::{Error, Result, Vars};
 
-pub(super) fn run(attempt: &Attempt<'_>) -> Result<Answer> {
-    let args = Arguments::new(
+pub(super) fn run(attempt: &Attempt<'_>) -> Result<ActionResult> {
+    let args = BuiltinArguments::new(
         attempt,
         &[
             "argument_spec",
@@ -72,7 +72,7 @@ fn check(
     for (name, option) in spec {
         let option = named(option)?;
         let setting = |key: &str| option.get(key).filter(|value| !value.is_none());
-        let flag = |key| setting(key).map_or(Ok(false), |value| keyword::flag(value, key));
+        let flag = |key| setting(key).map_or(Ok(false), |value| value::flag(value, key));
         let names = [vec![name.clone()], texts(setting("aliases"))?].concat();
         let value = names.iter().find_map(|name| values.get(name));
         given.extend(value.map(|value| (name.clone(), value.clone())));
@@ -181,7 +181,7 @@ fn convert(value: &Value, kind: &str) -> Result<Option<Value>> {
         }
         ("str" | "path", Value::None) => Some("".into()),
         ("str" | "path", _) => Some(value.to_text()?.into()),
-        ("bool", _) => keyword::flag(value, kind).ok().map(Value::from),
+        ("bool", _) => value::flag(value, kind).ok().map(Value::from),
         ("int", _) => number()
             .filter(|number| number.fract() == 0.0)
             .map(|number| Value::Int(number as i128)),

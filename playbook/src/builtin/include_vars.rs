@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
+use winvoke_conventions::paths::expand_home;
 use winvoke_template::Value;
 
 use super::state::recipient;
-use super::{Arguments, FREE_FORM, answer, texts, wrong_type};
-use crate::execute::{Answer, Attempt};
+use super::{BuiltinArguments, FREE_FORM, answer, texts, wrong_type};
+use crate::attempt::{ActionResult, Attempt};
 use crate::outcome::Change;
-use crate::vars::{home_expanded, merged, search_path};
-use crate::{Error, Result, Vars, keyword};
+use crate::value::merged;
+use crate::vars::search_path;
+use crate::{Error, Result, Vars, value};
 
 const FOR_FOLDERS: [&str; 6] = [
     "dir",
@@ -21,13 +23,13 @@ const FOR_FOLDERS: [&str; 6] = [
     "ignore_unknown_extensions",
 ];
 
-pub(super) fn run(attempt: &Attempt<'_>) -> Result<Answer> {
+pub(super) fn run(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let known = [
         &FOR_FOLDERS[..],
         &["file", FREE_FORM, "name", "hash_behaviour"],
     ]
     .concat();
-    let args = Arguments::new(attempt, &known)?;
+    let args = BuiltinArguments::new(attempt, &known)?;
     let merges = match args.text("hash_behaviour")?.as_deref() {
         None | Some("replace") => false,
         Some("merge") => true,
@@ -87,8 +89,8 @@ pub(super) fn run(attempt: &Attempt<'_>) -> Result<Answer> {
     });
     // A result, and not an error, so that `failed_when` can excuse it.
     if let Some(error) = fault {
-        let cause = Value::from(attempt.world.vault.redact(error.cause()));
-        answer.values.extend(keyword::vars([
+        let cause = Value::from(attempt.engine.controller.vault.redact(error.cause()));
+        answer.values.extend(value::vars([
             ("failed", true.into()),
             ("msg", cause.clone()),
             ("message", cause),
@@ -101,10 +103,10 @@ pub(super) fn run(attempt: &Attempt<'_>) -> Result<Answer> {
 fn read_all(attempt: &Attempt<'_>, files: &[PathBuf], merges: bool) -> Result<Vars> {
     let mut vars = Vars::new();
     for file in files {
-        for (name, value) in attempt.world.read_vars(file)? {
+        for (name, value) in attempt.engine.vars.files.read_vars(file)? {
             let old = vars
                 .get(&name)
-                .filter(|_| merges || attempt.world.options.merges_hashes);
+                .filter(|_| merges || attempt.engine.config().merges_hashes());
             let value = old.map_or(value.clone(), |old| merged(old, &value));
             vars.insert(name, value);
         }
@@ -127,23 +129,21 @@ fn as_data(value: &Value) -> Value {
 }
 
 fn find(attempt: &Attempt<'_>, name: &str, fits: fn(&Path) -> bool) -> Result<PathBuf> {
-    let folders = search_path(&attempt.stage.play, &attempt.task.level).into_iter();
+    let folders = search_path(&attempt.state.play, &attempt.task.level).into_iter();
     let folders = Vec::from_iter(folders.flat_map(|folder| [folder.join("vars"), folder]));
-    let mut paths = folders
-        .iter()
-        .map(|folder| folder.join(home_expanded(name)));
+    let mut paths = folders.iter().map(|folder| folder.join(expand_home(name)));
     paths.find(|path| fits(path)).ok_or_else(|| {
         let searched = Vec::from_iter(folders.iter().map(|folder| folder.to_string_lossy()));
         Error::new(format!(
             "Could not find or access '{}'",
-            attempt.world.vault.redact(name)
+            attempt.engine.controller.vault.redact(name)
         ))
         .with_hint(format!("put it in one of {}", searched.join(", ")))
     })
 }
 
 /// The outer error is a fault in the options, and the inner one in the files.
-fn in_folder(args: &Arguments<'_>, top: &Path) -> Result<Result<Vec<PathBuf>>> {
+fn in_folder(args: &BuiltinArguments<'_>, top: &Path) -> Result<Result<Vec<PathBuf>>> {
     let words = |name| -> Result<Vec<String>> {
         match args.get(name)? {
             Some(Value::Str(text)) => Ok(text.split_whitespace().map(str::to_owned).collect()),

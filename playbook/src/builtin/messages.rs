@@ -4,18 +4,18 @@ use std::time::{Duration, Instant};
 
 use winvoke_template::{Text, Value};
 
-use super::{Arguments, answer, resolve, wrong_type};
-use crate::execute::{Answer, Attempt};
-use crate::keyword::one_or_many;
+use super::{BuiltinArguments, answer, resolve, wrong_type};
+use crate::attempt::{ActionResult, Attempt};
+use crate::value::one_or_many;
 use crate::{Error, Event, Prompt, Result};
 
-pub(super) fn debug(attempt: &Attempt<'_>) -> Result<Answer> {
-    let args = Arguments::new(attempt, &["msg", "var", "verbosity"])?;
+pub(super) fn debug(attempt: &Attempt<'_>) -> Result<ActionResult> {
+    let args = BuiltinArguments::new(attempt, &["msg", "var", "verbosity"])?;
     let (message, variable) = (args.given("msg")?, args.get("var")?);
     if message.is_some() && variable.is_some() {
         return Err(Error::new("parameters are mutually exclusive: msg|var"));
     }
-    if args.number("verbosity")?.unwrap_or(0.0) > attempt.world.options.verbosity.into() {
+    if args.number("verbosity")?.unwrap_or(0.0) > attempt.engine.config().verbosity.into() {
         let reason = "Verbosity threshold not met.";
         return Ok(answer([
             ("skipped", true.into()),
@@ -23,14 +23,18 @@ pub(super) fn debug(attempt: &Attempt<'_>) -> Result<Answer> {
         ]));
     }
     let shown = match variable {
-        None => answer([("msg", message.unwrap_or_else(|| "Hello world!".into()))]),
+        None => answer([("msg", message.unwrap_or_else(|| "Hello engine!".into()))]),
         Some(Value::Str(expression)) => {
-            let value = match attempt.world.templar.evaluate(&expression, attempt.scope) {
+            let value = match attempt
+                .engine
+                .templar()
+                .evaluate(&expression, attempt.scope)
+            {
                 Err(error) if error.is_undefined() => {
                     let problem = format!("error 1 - {}", error.cause());
                     if !attempt.no_log {
                         let warning = format!("Encountered 1 template error.\n{problem}");
-                        attempt.world.frontend.show(Event::Warning(warning));
+                        attempt.engine.events.show(Event::Warning(warning));
                     }
                     format!("<< {problem} >>").into()
                 }
@@ -40,14 +44,14 @@ pub(super) fn debug(attempt: &Attempt<'_>) -> Result<Answer> {
         }
         Some(_) => return Err(wrong_type("var", "an expression, without braces around it")),
     };
-    Ok(Answer {
+    Ok(ActionResult {
         always_show: true,
         ..shown
     })
 }
 
-pub(super) fn assert(attempt: &Attempt<'_>) -> Result<Answer> {
-    let args = Arguments::new(
+pub(super) fn assert(attempt: &Attempt<'_>) -> Result<ActionResult> {
+    let args = BuiltinArguments::new(
         attempt,
         &["fail_msg", "msg", "quiet", "success_msg", "that"],
     )?;
@@ -61,7 +65,11 @@ pub(super) fn assert(attempt: &Attempt<'_>) -> Result<Answer> {
     let on_success = args.get("success_msg")?;
     let always_show = !args.flag("quiet", false)?;
     for condition in one_or_many(listed.as_ref().unwrap_or(that)) {
-        if !attempt.world.templar.condition(&condition, attempt.scope)? {
+        if !attempt
+            .engine
+            .templar()
+            .condition(&condition, attempt.scope)?
+        {
             let failure = answer([
                 ("failed", true.into()),
                 ("evaluated_to", false.into()),
@@ -74,7 +82,7 @@ pub(super) fn assert(attempt: &Attempt<'_>) -> Result<Answer> {
                     on_failure.unwrap_or_else(|| "Assertion failed".into()),
                 ),
             ]);
-            return Ok(Answer {
+            return Ok(ActionResult {
                 always_show,
                 ..failure
             });
@@ -84,21 +92,21 @@ pub(super) fn assert(attempt: &Attempt<'_>) -> Result<Answer> {
         "msg",
         on_success.unwrap_or_else(|| "All assertions passed".into()),
     )]);
-    Ok(Answer {
+    Ok(ActionResult {
         always_show,
         ..success
     })
 }
 
-pub(super) fn fail(attempt: &Attempt<'_>) -> Result<Answer> {
-    let message = Arguments::new(attempt, &["msg"])?.given("msg")?;
+pub(super) fn fail(attempt: &Attempt<'_>) -> Result<ActionResult> {
+    let message = BuiltinArguments::new(attempt, &["msg"])?.given("msg")?;
     let message = message.unwrap_or_else(|| "Failed as requested from task".into());
     Ok(answer([("failed", true.into()), ("msg", message)]))
 }
 
-pub(super) async fn pause(attempt: &Attempt<'_>) -> Result<Answer> {
-    let args = Arguments::new(attempt, &["echo", "minutes", "prompt", "seconds"])?;
-    let frontend = &attempt.world.frontend;
+pub(super) async fn pause(attempt: &Attempt<'_>) -> Result<ActionResult> {
+    let args = BuiltinArguments::new(attempt, &["echo", "minutes", "prompt", "seconds"])?;
+    let frontend = &attempt.engine.events.frontend;
     let echo = args.flag("echo", true)?;
     let prompt = args.text("prompt")?.filter(|_| !attempt.no_log);
     let (seconds, unit) = match (args.number("minutes")?, args.number("seconds")?) {
@@ -114,8 +122,8 @@ pub(super) async fn pause(attempt: &Attempt<'_>) -> Result<Answer> {
     let now = || {
         let position = attempt.task.level.position.clone();
         attempt
-            .world
-            .templar
+            .engine
+            .templar()
             .evaluate(&Text::trusted("now() | string", position), attempt.scope)
     };
     let (start, clock) = (now()?, Instant::now());

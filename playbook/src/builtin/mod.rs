@@ -6,36 +6,37 @@ mod messages;
 mod option_rules;
 mod state;
 
+use winvoke_conventions::names::FREE_FORM;
 use winvoke_template::Value;
 
-use crate::execute::{Answer, Attempt};
-use crate::keyword;
+use crate::attempt::{ActionResult, Attempt};
+use crate::model::Builtin;
 use crate::outcome::Include;
+use crate::value;
 use crate::{Error, Result, Vars};
 
-const FREE_FORM: &str = "_raw_params";
-
-/// `None` if the action is none of these.
-pub(crate) async fn run(attempt: &Attempt<'_>) -> Option<Result<Answer>> {
-    let answer = match attempt.task.builtin_for(attempt.action)? {
-        "debug" => messages::debug(attempt),
-        "assert" => messages::assert(attempt),
-        "fail" => messages::fail(attempt),
-        "pause" => messages::pause(attempt).await,
-        "set_fact" => state::set_fact(attempt),
-        "set_stats" => state::set_stats(attempt),
-        "add_host" => state::add_host(attempt),
-        "group_by" => state::group_by(attempt),
-        "include_vars" => include_vars::run(attempt),
-        "validate_argument_spec" => argument_spec::run(attempt),
-        "include_tasks" | "include_role" => include(attempt),
-        _ => return None,
+pub(crate) async fn run(builtin: Builtin, attempt: &Attempt<'_>) -> Result<ActionResult> {
+    let answer = match builtin {
+        Builtin::Debug => messages::debug(attempt),
+        Builtin::Assert => messages::assert(attempt),
+        Builtin::Fail => messages::fail(attempt),
+        Builtin::Pause => messages::pause(attempt).await,
+        Builtin::SetFact => state::set_fact(attempt),
+        Builtin::SetStats => state::set_stats(attempt),
+        Builtin::AddHost => state::add_host(attempt),
+        Builtin::GroupBy => state::group_by(attempt),
+        Builtin::IncludeVars => include_vars::run(attempt),
+        Builtin::ValidateArgumentSpec => argument_spec::run(attempt),
+        Builtin::IncludeTasks | Builtin::IncludeRole => include(attempt),
+        Builtin::GatherFacts | Builtin::ImportRole | Builtin::ImportTasks | Builtin::Meta => {
+            Err(Error::new(format!("{builtin} cannot run as an action")))
+        }
     };
-    Some(answer.map_err(|error| error.at(&attempt.task.level.position)))
+    answer.map_err(|error| error.at(&attempt.task.level.position))
 }
 
 /// The loader checks the options, and the loop adds its variables.
-fn include(attempt: &Attempt<'_>) -> Result<Answer> {
+fn include(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let mut args = Vars::new();
     for (name, value) in attempt.args {
         let value = if name == "apply" {
@@ -43,7 +44,7 @@ fn include(attempt: &Attempt<'_>) -> Result<Answer> {
         } else {
             resolve(attempt, value)?
         };
-        let is_file = name == FREE_FORM && attempt.task.builtin == Some("include_tasks");
+        let is_file = name == FREE_FORM && attempt.task.builtin == Some(Builtin::IncludeTasks);
         if !matches!(value, Value::Omit) {
             args.insert(
                 if is_file {
@@ -65,24 +66,24 @@ fn include(attempt: &Attempt<'_>) -> Result<Answer> {
 }
 
 fn resolve(attempt: &Attempt<'_>, value: &Value) -> Result<Value> {
-    attempt.world.templar.resolve(value, attempt.scope)
+    attempt.engine.templar().resolve(value, attempt.scope)
 }
 
 /// Unchanged, unless the values say otherwise.
-fn answer<'a>(values: impl IntoIterator<Item = (&'a str, Value)>) -> Answer {
+fn answer<'a>(values: impl IntoIterator<Item = (&'a str, Value)>) -> ActionResult {
     let values = [("changed", false.into())].into_iter().chain(values);
-    Answer {
+    ActionResult {
         values: values
             .map(|(name, value)| (name.to_owned(), value))
             .collect(),
-        ..Answer::default()
+        ..ActionResult::default()
     }
 }
 
 /// An action's options, each resolved when it is asked for.
-struct Arguments<'a>(&'a Attempt<'a>);
+struct BuiltinArguments<'a>(&'a Attempt<'a>);
 
-impl<'a> Arguments<'a> {
+impl<'a> BuiltinArguments<'a> {
     fn new(attempt: &'a Attempt<'a>, known: &[&str]) -> Result<Self> {
         let names = attempt.args.keys().map(String::as_str);
         let mut unknown = Vec::from_iter(names.filter(|name| !known.contains(name)));
@@ -123,8 +124,7 @@ impl<'a> Arguments<'a> {
     }
 
     fn flag(&self, name: &str, default: bool) -> Result<bool> {
-        let read =
-            |value| keyword::flag(&value, name).map_err(|_| wrong_type(name, "true or false"));
+        let read = |value| value::flag(&value, name).map_err(|_| wrong_type(name, "true or false"));
         self.get(name)?.map_or(Ok(default), read)
     }
 
@@ -145,12 +145,12 @@ impl<'a> Arguments<'a> {
 fn named(value: &Value) -> Result<Vars> {
     match value {
         Value::None => Ok(Vars::new()),
-        dict => keyword::to_vars(dict),
+        dict => value::to_vars(dict),
     }
 }
 
 fn listed(value: Option<&Value>) -> Vec<Value> {
-    value.map(keyword::one_or_many).unwrap_or_default()
+    value.map(value::one_or_many).unwrap_or_default()
 }
 
 fn texts(value: Option<&Value>) -> Result<Vec<String>> {

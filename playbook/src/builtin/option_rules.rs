@@ -3,7 +3,7 @@
 use winvoke_template::Value;
 
 use super::{listed, named, texts};
-use crate::keyword;
+use crate::value;
 use crate::{Error, Result, Vars};
 
 /// The rules as the outer option states them.
@@ -51,7 +51,7 @@ impl Rules<'_> {
             let (name, wanted, needed, one_is_enough) = match &parts[..] {
                 [name, wanted, needed] => (name, wanted, needed, false),
                 [name, wanted, needed, any] => {
-                    (name, wanted, needed, keyword::flag(any, "required_if")?)
+                    (name, wanted, needed, value::flag(any, "required_if")?)
                 }
                 _ => {
                     return Err(Error::new("an entry of 'required_if' is malformed")

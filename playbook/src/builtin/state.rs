@@ -2,18 +2,16 @@
 
 use winvoke_template::{Text, Value};
 
-use super::{Arguments, answer, check_name, resolve, texts};
-use crate::execute::{Answer, Attempt};
-use crate::keyword;
+use super::{BuiltinArguments, answer, check_name, resolve, texts};
+use crate::attempt::{ActionResult, Attempt};
+use crate::model::Keyword;
 use crate::outcome::Change;
+use crate::value;
 use crate::{Error, Result, Vars};
 
 /// The host that gets the variables, if it is not the task's own.
 pub(super) fn recipient(attempt: &Attempt<'_>) -> Result<Option<String>> {
-    let delegates = attempt
-        .keyword("delegate_facts")?
-        .as_ref()
-        .map_or(Ok(false), |value| keyword::flag(value, "delegate_facts"))?;
+    let delegates = attempt.flag_keyword(Keyword::DelegateFacts)? == Some(true);
     Ok(attempt.delegate.filter(|_| delegates).map(str::to_owned))
 }
 
@@ -23,7 +21,7 @@ fn is_written(attempt: &Attempt<'_>, name: &str) -> bool {
     dicts.any(|dict| dict.contains_key(&Value::from(name)))
 }
 
-pub(super) fn set_fact(attempt: &Attempt<'_>) -> Result<Answer> {
+pub(super) fn set_fact(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let mut vars = Vars::new();
     for (name, value) in attempt.args.iter().filter(|(name, _)| *name != "cacheable") {
         let name = if name.contains('{') && is_written(attempt, name) {
@@ -45,7 +43,7 @@ pub(super) fn set_fact(attempt: &Attempt<'_>) -> Result<Answer> {
     }
     let host = recipient(attempt)?;
     let mut answer = answer([("ansible_facts", Value::dict(vars.clone()))]);
-    if Arguments(attempt).flag("cacheable", false)? {
+    if BuiltinArguments(attempt).flag("cacheable", false)? {
         answer.changes.push(Change::Facts {
             host: host.clone(),
             facts: vars.clone(),
@@ -55,10 +53,10 @@ pub(super) fn set_fact(attempt: &Attempt<'_>) -> Result<Answer> {
     Ok(answer)
 }
 
-pub(super) fn set_stats(attempt: &Attempt<'_>) -> Result<Answer> {
-    let args = Arguments::new(attempt, &["aggregate", "data", "per_host"])?;
+pub(super) fn set_stats(attempt: &Attempt<'_>) -> Result<ActionResult> {
+    let args = BuiltinArguments::new(attempt, &["aggregate", "data", "per_host"])?;
     let Ok(data) = super::named(&args.get("data")?.unwrap_or_default()) else {
-        return Ok(Answer::failure(
+        return Ok(ActionResult::failure(
             "The 'data' option needs to be a dictionary/hash",
         ));
     };
@@ -76,14 +74,22 @@ fn list_of(names: &[String]) -> Value {
 }
 
 /// The change is made at once, since only making it tells whether it is one.
-fn changing(attempt: &Attempt<'_>, change: Change, mut answer: Answer) -> Result<Answer> {
-    let changed = attempt.world.change_inventory(attempt.host, &change)?;
+fn changing(
+    attempt: &Attempt<'_>,
+    change: Change,
+    mut answer: ActionResult,
+) -> Result<ActionResult> {
+    let changed = attempt
+        .engine
+        .vars
+        .inventory
+        .change(attempt.host, &change)?;
     answer.values.insert("changed".to_owned(), changed.into());
     answer.changes.push(change);
     Ok(answer)
 }
 
-pub(super) fn add_host(attempt: &Attempt<'_>) -> Result<Answer> {
+pub(super) fn add_host(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let mut vars = attempt.args.clone();
     let mut take = |aliases: [&str; 3]| {
         aliases
@@ -116,16 +122,16 @@ pub(super) fn add_host(attempt: &Attempt<'_>) -> Result<Answer> {
     )
 }
 
-pub(super) fn group_by(attempt: &Attempt<'_>) -> Result<Answer> {
-    let args = Arguments::new(attempt, &["key", "parents"])?;
+pub(super) fn group_by(attempt: &Attempt<'_>) -> Result<ActionResult> {
+    let args = BuiltinArguments::new(attempt, &["key", "parents"])?;
     let Some(key) = args.text("key")? else {
-        return Ok(Answer::failure(
+        return Ok(ActionResult::failure(
             "the 'key' param is required when using group_by",
         ));
     };
     let group = key.replace(' ', "-");
     let parents = args.get("parents")?.unwrap_or_else(|| "all".into());
-    let parents: Vec<String> = (keyword::one_or_many(&parents).iter())
+    let parents: Vec<String> = (value::one_or_many(&parents).iter())
         .map(|parent| Ok(parent.to_text()?.replace(' ', "-")))
         .collect::<Result<_>>()?;
     let answer = answer([

@@ -1,32 +1,34 @@
 //! A task's arguments, with `module_defaults`.
 
+use winvoke_conventions::names;
 use winvoke_template::{Scope, Value};
 
-use super::item::Job;
-use crate::keyword::{one_or_many, to_vars};
+use super::item::TaskRun;
+use crate::model::{Builtin, Keyword};
+use crate::value::{one_or_many, to_vars};
 use crate::{Error, Event, Result, Vars};
 
-impl Job<'_> {
+impl TaskRun<'_> {
     pub(super) fn arguments(&self, action: &str, scope: &Scope) -> Result<Vars> {
-        let resolve = |value: &Value| self.world.templar.resolve(value, scope);
+        let resolve = |value: &Value| self.engine.templar().resolve(value, scope);
         // These resolve their own.
         let as_written = matches!(
             self.task.builtin_for(action),
             Some(
-                "debug"
-                    | "assert"
-                    | "set_fact"
-                    | "include_vars"
-                    | "include_tasks"
-                    | "include_role"
-                    | "validate_argument_spec"
+                Builtin::Debug
+                    | Builtin::Assert
+                    | Builtin::SetFact
+                    | Builtin::IncludeVars
+                    | Builtin::IncludeTasks
+                    | Builtin::IncludeRole
+                    | Builtin::ValidateArgumentSpec
             )
         );
         // Merged first, as a value that is overridden may be undefined.
         let mut arguments = Vars::new();
         for layer in self.defaults(action, scope)?.iter().chain(&self.task.args) {
             let Some(entries) = layer.as_map() else {
-                match self.world.templar.resolve_arguments(layer, scope)? {
+                match self.engine.templar().resolve_arguments(layer, scope)? {
                     Value::Str(_) => return Err(stray_words(action)),
                     entries => arguments.extend(to_vars(&entries)?),
                 }
@@ -42,15 +44,19 @@ impl Job<'_> {
             }
         }
         arguments.retain(|_, value| !matches!(value, Value::Omit));
-        let takes_bytes = |name: &str| {
-            name == "content" && matches!(action.rsplit('.').next(), Some("copy" | "win_copy"))
-        };
+        let takes_bytes =
+            |name: &str| name == "content" && matches!(names::short(action), "copy" | "win_copy");
         for (name, value) in arguments.iter().filter(|_| !as_written) {
             if !takes_bytes(name) && is_binary(value) {
-                self.world.frontend.show(Event::Warning(format!(
-                    "{}: '{name}' holds bytes from b64decode that are not UTF-8, and the module will get other \
-                     characters. Name the right encoding, or keep binary data in Base64.",
-                    self.task.level.position
+                let position = &self.task.level.position;
+                let place = if position.origin().is_empty() {
+                    String::new()
+                } else {
+                    format!("{position}: ")
+                };
+                self.engine.events.show(Event::Warning(format!(
+                    "{place}'{name}' holds bytes from b64decode that are not UTF-8, and the module will get other \
+                     characters. Name the right encoding, or keep binary data in Base64."
                 )));
             }
         }
@@ -59,12 +65,12 @@ impl Job<'_> {
 
     /// The entries of the action's groups, and then its own. An inner entry replaces an outer one.
     fn defaults(&self, action: &str, scope: &Scope) -> Result<Vec<Value>> {
-        let levels = Vec::from_iter(self.task.level.inherited("module_defaults"));
+        let levels = Vec::from_iter(self.task.level.inherited(Keyword::ModuleDefaults));
         let mut entries = Vars::new();
         for entry in levels.into_iter().rev().flat_map(one_or_many) {
             let entry = match entry.as_map() {
                 Some(_) => entry,
-                None => self.world.templar.resolve(&entry, scope)?,
+                None => self.engine.templar().resolve(&entry, scope)?,
             };
             for (name, defaults) in to_vars(&entry)? {
                 if name.starts_with("group/") {
@@ -77,8 +83,8 @@ impl Job<'_> {
         let own = entries.shift_remove("");
         let mut layers = Vec::new();
         for (name, defaults) in entries {
-            let roots = self.world.module_paths().collections;
-            if super::groups::is_in_group(&roots, action, &name["group/".len()..])? {
+            let roots = self.engine.modules.module_paths().collections;
+            if crate::action_groups::is_in_group(&roots, action, &name["group/".len()..])? {
                 layers.push(defaults);
             }
         }
@@ -104,7 +110,6 @@ fn is_binary(value: &Value) -> bool {
 
 /// A short name stands for any collection's module of that name.
 fn same_module(left: &str, right: &str) -> bool {
-    let is_short_for =
-        |short: &str, full: &str| full.rsplit('.').next() == Some(crate::hosts::core_name(short));
+    let is_short_for = |short: &str, full: &str| names::short(full) == names::core(short);
     left == right || is_short_for(left, right) || is_short_for(right, left)
 }

@@ -3,10 +3,10 @@
 use std::sync::Mutex;
 
 use indexmap::IndexSet;
+use winvoke_conventions::lock;
 use winvoke_template::{Scope, Value, Variables};
 
 use crate::Vars;
-use crate::world::lock;
 
 /// It grows in place, as a copy for each item would take quadratic time.
 pub(super) struct Carried {

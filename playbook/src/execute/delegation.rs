@@ -2,8 +2,9 @@
 
 use winvoke_template::{Scope, Templar, Value, Variables};
 
-use super::item::Job;
-use crate::keyword::vars;
+use super::item::TaskRun;
+use crate::model::Keyword;
+use crate::value::vars;
 use crate::{Error, Result, Vars};
 
 /// These are the delegate's, unless a variable of the task's own host sets them.
@@ -45,14 +46,14 @@ impl Variables for Delegated {
     }
 }
 
-impl Job<'_> {
+impl TaskRun<'_> {
     /// A template must give a name, lest a task meant for another host run on its own.
     fn delegate(&self, scope: &Scope) -> Result<Option<String>> {
-        for written in self.task.level.inherited("delegate_to") {
+        for written in self.task.level.inherited(Keyword::DelegateTo) {
             if written.as_str() == Some("") {
                 break;
             }
-            let name = match self.world.templar.resolve(written, scope)? {
+            let name = match self.engine.templar().resolve(written, scope)? {
                 Value::Omit => continue,
                 Value::None => String::new(),
                 name => name.to_text()?,
@@ -72,7 +73,7 @@ impl Job<'_> {
     /// For a failure: the delegate, or else the template that did not give one.
     pub(super) fn intended_delegate(&self, scope: &Scope) -> Option<String> {
         self.delegate(scope).unwrap_or_else(|_| {
-            let written = self.task.level.inherited("delegate_to").next()?;
+            let written = self.task.level.inherited(Keyword::DelegateTo).next()?;
             written.to_text().ok()
         })
     }
@@ -83,20 +84,23 @@ impl Job<'_> {
         scope: &Scope,
         loop_vars: &Vars,
     ) -> Result<Option<(String, Scope)>> {
-        let (world, level) = (self.world, &self.task.level);
+        let (engine, level) = (self.engine, &self.task.level);
         let Some(name) = self.delegate(scope)? else {
             return Ok(None);
         };
-        let delegate = world
-            .scope(self.stage, level, Some(&name))?
+        let delegate = engine
+            .vars
+            .scope(self.state, level, Some(&name))?
             .with(loop_vars.clone())
             .with(vars([("inventory_hostname", self.host.into())]));
         let all = Value::dict([(name.as_str(), Value::Scope(delegate.clone()))]);
         let scope = Scope::new(Delegated {
-            templar: world.templar.clone(),
+            templar: engine.templar().clone(),
             own: scope.with(vars([("ansible_delegated_vars", all)])),
-            defined: world
-                .defined_scope(self.stage, level, self.host)?
+            defined: engine
+                .vars
+                .host_variables(self.state, level, self.host)?
+                .defined
                 .with(loop_vars.clone()),
             delegate,
         });

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use winvoke_conventions::names;
+use winvoke_executor::TaskResult;
 use winvoke_template::{Scope, Value};
 
-use super::{Answer, Attempt};
-use crate::keyword::{self, one_or_many, to_dict, vars};
-use crate::model::Task;
+use super::module;
+use crate::attempt::{ActionResult, Attempt};
+use crate::model::{Builtin, Keyword, PlayState, RenderKeywords, Task};
 use crate::outcome::{Change, Include};
-use crate::world::Stage;
-use crate::{Error, Event, Result, Vars, World, builtin, hosts};
+use crate::value::{self, one_or_many, to_dict, vars};
+use crate::vars::is_restricted;
+use crate::{Engine, Error, Event, Result, Vars, builtin};
 
 const DEFAULT_RETRIES: f64 = 3.0;
 const FAILED_WHEN: &str =
@@ -18,9 +21,9 @@ const FAILED_WHEN: &str =
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
-pub(super) struct Job<'a> {
-    pub(super) world: &'a Arc<World>,
-    pub(super) stage: &'a Stage,
+pub(super) struct TaskRun<'a> {
+    pub(super) engine: &'a Arc<Engine>,
+    pub(super) state: &'a PlayState,
     pub(super) task: &'a Task,
     pub(super) task_id: u64,
     pub(super) host: &'a str,
@@ -29,8 +32,8 @@ pub(super) struct Job<'a> {
 
 /// An answer, with what the task's keywords make of it.
 #[derive(Default)]
-pub(super) struct Done {
-    pub(super) answer: Answer,
+pub(super) struct ItemResult {
+    pub(super) answer: ActionResult,
     pub(super) delegate: Option<String>,
     /// Resolved, once that is known.
     pub(super) action: Option<String>,
@@ -46,72 +49,87 @@ pub(super) struct Done {
     pub(super) ignores_unreachable: bool,
 }
 
-impl Job<'_> {
+impl TaskRun<'_> {
     pub(super) fn scope(&self) -> Result<Scope> {
         let scope = self
-            .world
-            .scope(self.stage, &self.task.level, Some(self.host))?;
+            .engine
+            .vars
+            .scope(self.state, &self.task.level, Some(self.host))?;
         let action = self.task.action.as_str().unwrap_or_default();
         Ok(scope.with(vars([("winvoke_task_action", action.into())])))
     }
 
-    pub(super) fn failure(&self, error: Error, no_log: bool) -> Done {
+    pub(super) fn failure(&self, error: Error, no_log: bool) -> ItemResult {
         let error = error.at(&self.task.level.position);
-        let mut answer = Answer::failure(format!(
+        let mut answer = ActionResult::failure(format!(
             "Task failed: {}",
-            self.world.vault.redact(error.cause())
+            self.engine.controller.vault.redact(error.cause())
         ));
         answer.values.insert("changed".into(), false.into());
         answer.error = Some(error);
         let no_log = no_log
-            && (self.world.options.no_log || self.task.level.inherited("no_log").next().is_some());
-        Done {
+            && (self.engine.config().no_log
+                || self.task.level.inherited(Keyword::NoLog).next().is_some());
+        ItemResult {
             answer,
             no_log,
-            ..Done::default()
+            ..ItemResult::default()
         }
     }
 
     /// Applies the keywords that hold however the task went.
-    pub(super) fn settle(&self, outcome: Result<Done>, scope: &Scope) -> Done {
-        let flag = |name| self.world.flag_keyword(&self.task.level, name, scope);
-        let mut done = outcome.unwrap_or_else(|error| Done {
+    pub(super) fn settle(&self, outcome: Result<ItemResult>, scope: &Scope) -> ItemResult {
+        let flag = |name| {
+            self.engine
+                .templar()
+                .flag_keyword(&self.task.level, name, scope)
+        };
+        let mut done = outcome.unwrap_or_else(|error| ItemResult {
             delegate: self.intended_delegate(scope),
             ..self.failure(error, false)
         });
         // If in doubt, hide.
-        done.no_log |= flag("no_log")
+        done.no_log |= flag(Keyword::NoLog)
             .unwrap_or(Some(true))
-            .unwrap_or(self.world.options.no_log);
+            .unwrap_or(self.engine.config().no_log);
         let action = done.action.as_deref().unwrap_or_default();
         done.sets_variables = matches!(
             self.task.builtin_for(action),
-            Some("add_host" | "set_fact" | "include_vars")
+            Some(Builtin::AddHost | Builtin::SetFact | Builtin::IncludeVars)
         );
-        done.ignores_errors |= flag("ignore_errors").is_ok_and(|flag| flag == Some(true));
-        done.ignores_unreachable |= flag("ignore_unreachable").is_ok_and(|flag| flag == Some(true));
+        done.ignores_errors |= flag(Keyword::IgnoreErrors).is_ok_and(|flag| flag == Some(true));
+        done.ignores_unreachable |=
+            flag(Keyword::IgnoreUnreachable).is_ok_and(|flag| flag == Some(true));
         done
     }
 
-    pub(super) async fn item(&self, scope: &Scope, loop_vars: &Vars) -> Result<Done> {
-        let (world, level) = (self.world, &self.task.level);
+    pub(super) async fn item(&self, scope: &Scope, loop_vars: &Vars) -> Result<ItemResult> {
+        let (engine, level) = (self.engine, &self.task.level);
         let delegation = self.delegation(scope, loop_vars);
         let scope = match &delegation {
             Ok(Some((_, scope))) => scope,
             _ => scope,
         };
         // A condition may guard the delegate's name.
-        if let Some(condition) = world.false_condition(level, scope)? {
+        if let Some(condition) = engine.templar().false_condition(level, scope)? {
             return Ok(skipped(condition));
         }
         let flag = |name, default| {
-            Ok::<_, Error>(world.flag_keyword(level, name, scope)?.unwrap_or(default))
+            Ok::<_, Error>(
+                engine
+                    .templar()
+                    .flag_keyword(level, name, scope)?
+                    .unwrap_or(default),
+            )
         };
         let delegate = delegation.clone()?.map(|(name, _)| name);
-        let action = world.templar.resolve(&self.task.action, scope)?.to_text()?;
+        let action = engine
+            .templar()
+            .resolve(&self.task.action, scope)?
+            .to_text()?;
         let attempt = Attempt {
-            world,
-            stage: self.stage,
+            engine,
+            state: self.state,
             task: self.task,
             host: self.host,
             delegate: delegate.as_deref(),
@@ -119,9 +137,9 @@ impl Job<'_> {
             loop_vars,
             args: &self.arguments(&action, scope)?,
             action: &action,
-            check_mode: flag("check_mode", world.options.check)?,
-            diff: flag("diff", world.options.diff)?,
-            no_log: flag("no_log", world.options.no_log)?,
+            check_mode: flag(Keyword::CheckMode, engine.vars.options.check)?,
+            diff: flag(Keyword::Diff, engine.config().always_diff)?,
+            no_log: flag(Keyword::NoLog, engine.config().no_log)?,
         };
         let mut answer = self.repeat(&attempt).await?;
         if answer.flag("failed") {
@@ -130,7 +148,7 @@ impl Job<'_> {
 
         let owner = delegate
             .clone()
-            .filter(|_| flag("delegate_facts", false).is_ok_and(|flag| flag));
+            .filter(|_| flag(Keyword::DelegateFacts, false).is_ok_and(|flag| flag));
         for change in &mut answer.changes {
             if let Change::Set { host, .. }
             | Change::Included { host, .. }
@@ -139,10 +157,11 @@ impl Job<'_> {
                 host.clone_from(&owner);
             }
         }
-        let topics = world
-            .keyword(level, "notify", scope)?
+        let topics = engine
+            .templar()
+            .keyword(level, Keyword::Notify, scope)?
             .filter(|_| answer.flag("changed"));
-        Ok(Done {
+        Ok(ItemResult {
             notified: one_or_many(&topics.unwrap_or_default())
                 .iter()
                 .map(Value::to_text)
@@ -152,24 +171,24 @@ impl Job<'_> {
                 ..include
             })),
             diff: attempt.diff,
-            action: Some(hosts::core_name(&action).to_owned()),
+            action: Some(names::core(&action).to_owned()),
             answer,
             delegate: delegate.clone(),
-            ..Done::default()
+            ..ItemResult::default()
         })
     }
 
     /// `until` and `retries`.
-    async fn repeat(&self, attempt: &Attempt<'_>) -> Result<Answer> {
-        let (world, level) = (self.world, &self.task.level);
-        let own = |name| world.own_keyword(level, name, attempt.scope);
-        let until = level.own("until");
-        let retries = own("retries")?
-            .map(|value| keyword::number(&value, "retries"))
+    async fn repeat(&self, attempt: &Attempt<'_>) -> Result<ActionResult> {
+        let (engine, level) = (self.engine, &self.task.level);
+        let own = |name| engine.templar().own_keyword(level, name, attempt.scope);
+        let until = level.own(Keyword::Until);
+        let retries = own(Keyword::Retries)?
+            .map(|value| value::number(&value, "retries"))
             .transpose()?;
         let retries = retries.or(until.map(|_| DEFAULT_RETRIES)).unwrap_or(0.0) as u64;
-        let delay =
-            own("delay")?.map_or(Ok(DEFAULT_DELAY), |value| keyword::seconds(&value, "delay"))?;
+        let delay = own(Keyword::Delay)?
+            .map_or(Ok(DEFAULT_DELAY), |value| value::seconds(&value, "delay"))?;
 
         let mut attempts = 0;
         loop {
@@ -186,7 +205,8 @@ impl Job<'_> {
             }
             self.judge(&mut answer, attempt.scope);
             if retries == 0
-                || world
+                || engine
+                    .templar()
                     .holds(until, &self.after(&answer, attempt.scope))?
                     .unwrap_or(!answer.flag("failed"))
             {
@@ -202,8 +222,8 @@ impl Job<'_> {
                 }
                 return Ok(answer);
             }
-            let name = world.task_name(self.stage, self.task, self.host);
-            world.frontend.show(Event::Retry {
+            let name = engine.vars.task_name(self.state, self.task, self.host);
+            engine.events.show(Event::Retry {
                 host: self.host.to_owned(),
                 name,
                 left: retries - attempts,
@@ -212,17 +232,17 @@ impl Job<'_> {
         }
     }
 
-    async fn once(&self, attempt: &Attempt<'_>) -> Result<Answer> {
-        let running = builtin::run(attempt);
-        let answer = match attempt.timeout()? {
-            None => running.await,
-            Some(limit) => tokio::time::timeout(limit, running)
-                .await
-                .unwrap_or_else(|_| Some(hosts::answer(attempt, &hosts::timed_out(limit)))),
-        };
-        let mut answer = match answer {
-            Some(answer) => answer?,
-            None => hosts::run(attempt).await?,
+    async fn once(&self, attempt: &Attempt<'_>) -> Result<ActionResult> {
+        let configured = Duration::from_secs(self.engine.config().task_timeout.into());
+        let builtin = self.task.builtin_for(attempt.action);
+        let mut answer = match builtin.filter(|it| *it != Builtin::GatherFacts) {
+            None => module::run(attempt).await?,
+            Some(builtin) => match attempt.duration(Keyword::Timeout)?.unwrap_or(configured) {
+                Duration::ZERO => builtin::run(builtin, attempt).await?,
+                limit => tokio::time::timeout(limit, builtin::run(builtin, attempt))
+                    .await
+                    .unwrap_or_else(|_| module::answer(attempt, &TaskResult::timed_out(limit)))?,
+            },
         };
         for key in ["changed", "failed"] {
             answer.values.entry(key.into()).or_insert(false.into());
@@ -231,8 +251,11 @@ impl Job<'_> {
     }
 
     /// `changed_when` and `failed_when`.
-    fn judge(&self, answer: &mut Answer, scope: &Scope) {
-        for (keyword, key) in [("changed_when", "changed"), ("failed_when", "failed")] {
+    fn judge(&self, answer: &mut ActionResult, scope: &Scope) {
+        for (keyword, key) in [
+            (Keyword::ChangedWhen, "changed"),
+            (Keyword::FailedWhen, "failed"),
+        ] {
             let Some(conditions) = self
                 .task
                 .level
@@ -242,7 +265,8 @@ impl Job<'_> {
                 continue;
             };
             match self
-                .world
+                .engine
+                .templar()
                 .holds(Some(conditions), &self.after(answer, scope))
             {
                 Ok(None) => {}
@@ -273,30 +297,35 @@ impl Job<'_> {
     }
 
     /// The variables once the answer is registered and its facts are set.
-    pub(super) fn after(&self, answer: &Answer, scope: &Scope) -> Scope {
+    pub(super) fn after(&self, answer: &ActionResult, scope: &Scope) -> Scope {
         scope.with(self.newly_set(answer))
     }
 
-    pub(super) fn newly_set(&self, answer: &Answer) -> Vars {
+    pub(super) fn newly_set(&self, answer: &ActionResult) -> Vars {
         let mut set = Vars::new();
         for change in &answer.changes {
-            if let Change::Set { host: None, vars }
-            | Change::Included { host: None, vars }
-            | Change::Facts {
-                host: None,
-                facts: vars,
-            } = change
-            {
-                set.extend(vars.clone());
+            match change {
+                Change::Set { host: None, vars } | Change::Included { host: None, vars } => {
+                    set.extend(vars.clone())
+                }
+                Change::Facts { host: None, facts } => {
+                    set.extend(
+                        facts
+                            .clone()
+                            .into_iter()
+                            .filter(|(name, _)| !is_restricted(name)),
+                    );
+                }
+                _ => {}
             }
         }
         set.extend(self.known(&to_dict(&answer.values), false));
-        set.retain(|name, _| !self.world.options.extra_vars.contains_key(name));
+        set.retain(|name, _| !self.engine.vars.options.extra_vars.contains_key(name));
         set
     }
 }
 
-pub(super) fn skipped(condition: Value) -> Done {
+pub(super) fn skipped(condition: Value) -> ItemResult {
     let values = vars([
         ("changed", false.into()),
         ("failed", false.into()),
@@ -304,8 +333,8 @@ pub(super) fn skipped(condition: Value) -> Done {
         ("skip_reason", "Conditional result was False".into()),
         ("false_condition", condition),
     ]);
-    Done {
-        answer: Answer::of(values),
-        ..Done::default()
+    ItemResult {
+        answer: ActionResult::of(values),
+        ..ItemResult::default()
     }
 }

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use winvoke_template::{Scope, Value};
 
-use super::Answer;
 use super::carried::Carried;
-use super::item::{Done, Job, skipped};
-use crate::keyword::{self, one_or_many, to_dict, to_vars, vars};
+use super::item::{ItemResult, TaskRun, skipped};
+use crate::attempt::ActionResult;
+use crate::model::{Builtin, Keyword, RenderKeywords};
 use crate::outcome::Change;
+use crate::value::{self, one_or_many, to_dict, to_vars, vars};
 use crate::{Error, Event, Result, Status, Vars};
 
-impl Job<'_> {
-    pub(super) async fn run(&self, scope: &Scope) -> Done {
+impl TaskRun<'_> {
+    pub(super) async fn run(&self, scope: &Scope) -> ItemResult {
         let outcome = match self.items(scope) {
             Ok(None) => self.item(scope, &Vars::new()).await,
             Ok(Some(items)) => match self.each(&items, scope).await {
@@ -20,7 +21,11 @@ impl Job<'_> {
                 failed => failed,
             },
             // A condition may guard the loop's variable.
-            Err(error) => match self.world.false_condition(&self.task.level, scope) {
+            Err(error) => match self
+                .engine
+                .templar()
+                .false_condition(&self.task.level, scope)
+            {
                 Ok(Some(condition)) if error.is_undefined() => Ok(skipped(condition)),
                 _ => Err(error),
             },
@@ -29,11 +34,11 @@ impl Job<'_> {
     }
 
     fn items(&self, scope: &Scope) -> Result<Option<Vec<Value>>> {
-        let (templar, level) = (&self.world.templar, &self.task.level);
-        let Some(terms) = level.own("loop") else {
+        let (templar, level) = (&self.engine.templar(), &self.task.level);
+        let Some(terms) = level.own(Keyword::Loop) else {
             return Ok(None);
         };
-        if let Some(lookup) = level.own("loop_with").and_then(Value::as_str) {
+        if let Some(lookup) = level.own(Keyword::LoopWith).and_then(Value::as_str) {
             return templar.loop_items(lookup, terms, scope).map(Some);
         }
         let value = templar.resolve(terms, scope)?;
@@ -47,32 +52,32 @@ impl Job<'_> {
         Ok(Some(items.to_vec()))
     }
 
-    async fn each(&self, items: &[Value], scope: &Scope) -> Result<Done> {
-        let world = self.world;
+    async fn each(&self, items: &[Value], scope: &Scope) -> Result<ItemResult> {
+        let engine = self.engine;
         let control = self
             .task
             .level
-            .own("loop_control")
+            .own(Keyword::LoopControl)
             .map(to_vars)
             .transpose()?
             .unwrap_or_default();
-        let setting = |name: &str| world.given(control.get(name), scope);
+        let setting = |name: &str| engine.templar().given(control.get(name), scope);
         let text = |name| setting(name)?.map(|value| value.to_text()).transpose();
         let flag =
-            |name, default| setting(name)?.map_or(Ok(default), |value| keyword::flag(&value, name));
+            |name, default| setting(name)?.map_or(Ok(default), |value| value::flag(&value, name));
         let (name, index_name) = (
             text("loop_var")?.unwrap_or("item".into()),
             text("index_var")?,
         );
         let pause = setting("pause")?
-            .map(|value| keyword::seconds(&value, "pause"))
+            .map(|value| value::seconds(&value, "pause"))
             .transpose()?;
         let extended = flag("extended", false)?;
         let all_items = flag("extended_allitems", true)?.then(|| Value::from(items.to_vec()));
 
-        let mut whole = Done {
+        let mut whole = ItemResult {
             is_loop: true,
-            ..Done::default()
+            ..ItemResult::default()
         };
         let (mut results, mut statuses) = (Vec::new(), Vec::new());
         let carried = Arc::new(Carried::over(scope));
@@ -101,10 +106,11 @@ impl Job<'_> {
             let mut done = self.settle(self.item(&scope, &own).await, &scope);
             done.answer.values.extend(own);
             let after = self.after(&done.answer, &scope);
-            let label = world
+            let label = engine
+                .templar()
                 .given(control.get("label"), &after)
                 .unwrap_or_else(|error| {
-                    let cause = world.vault.redact(error.cause());
+                    let cause = engine.controller.vault.redact(error.cause());
                     self.warn(
                         &mut done,
                         format!("Failed to template loop_control label: {cause}"),
@@ -115,19 +121,21 @@ impl Job<'_> {
             warnings.extend(one_or_many(
                 done.answer.values.get("warnings").unwrap_or(&Value::None),
             ));
-            world.frontend.show(Event::Item(self.describe(&done)));
+            engine.events.show(Event::Item(self.describe(&done)));
 
             let status = done.status();
             changed |= done.answer.flag("changed");
             all_ignored &=
                 done.is_ignored() || !matches!(status, Status::Failed | Status::Unreachable);
-            let stops = world.holds(control.get("break_when"), &after)?;
+            let stops = engine.templar().holds(control.get("break_when"), &after)?;
             carried.extend(self.newly_set(&done.answer));
             done.answer
                 .values
                 .extend(stops.map(|stops| ("break_when_result".to_owned(), stops.into())));
             // A list that grows with each item would otherwise be kept once for each.
-            if self.task.builtin == Some("set_fact") && self.task.level.own("register").is_none() {
+            if self.task.builtin == Some(Builtin::SetFact)
+                && self.task.level.own(Keyword::Register).is_none()
+            {
                 done.answer.values.shift_remove("ansible_facts");
             }
             results.push(to_dict(&done.answer.values));
@@ -154,18 +162,18 @@ impl Job<'_> {
         Ok(whole)
     }
 
-    fn warn(&self, done: &mut Done, warning: String) {
+    fn warn(&self, done: &mut ItemResult, warning: String) {
         let warnings = done.answer.values.entry("warnings".into()).or_default();
         *warnings = [one_or_many(warnings), vec![warning.as_str().into()]]
             .concat()
             .into();
         if !done.no_log {
-            self.world.frontend.show(Event::Warning(warning));
+            self.engine.events.show(Event::Warning(warning));
         }
     }
 }
 
-impl Done {
+impl ItemResult {
     fn absorb(&mut self, item: Self) {
         let label = if item.no_log {
             Some(super::report::HIDDEN_ITEM.into())
@@ -184,6 +192,7 @@ impl Done {
                 self.answer.changes.push(change);
             }
         }
+        self.answer.deprecations.extend(item.answer.deprecations);
         self.notified.extend(item.notified);
         self.no_log |= item.no_log;
         self.sets_variables |= item.sets_variables;
@@ -214,7 +223,7 @@ fn fold(earlier: &mut Change, later: &Change) -> bool {
     }
 }
 
-fn summary(results: Vec<Value>, statuses: &[Status], changed: bool) -> Answer {
+fn summary(results: Vec<Value>, statuses: &[Status], changed: bool) -> ActionResult {
     let failed = statuses.contains(&Status::Failed);
     let mut values = vars([("changed", changed.into()), ("failed", failed.into())]);
     if statuses.iter().all(|status| *status == Status::Skipped) {
@@ -233,7 +242,7 @@ fn summary(results: Vec<Value>, statuses: &[Status], changed: bool) -> Answer {
         values.insert("skipped_reason".into(), text.into());
     }
     values.extend(vars([(key, text.into()), ("results", results.into())]));
-    Answer::of(values)
+    ActionResult::of(values)
 }
 
 /// `ansible_loop`.

@@ -2,11 +2,12 @@
 
 use winvoke_template::Value;
 
-use super::item::Job;
-use crate::keyword::{to_vars, vars};
+use super::item::TaskRun;
+use crate::model::Keyword;
+use crate::value::{to_vars, vars};
 use crate::{Result, Vars};
 
-impl Job<'_> {
+impl TaskRun<'_> {
     /// What the task's conditions know of a result. The expressions of `register` stay templates.
     pub(super) fn known(&self, result: &Value, is_final: bool) -> Vars {
         let results = result
@@ -16,7 +17,8 @@ impl Job<'_> {
             ("result", result.clone()),
             ("polymorphic_result", result.clone()),
         ]);
-        if let Some(results) = results.filter(|_| is_final && self.task.level.own("loop").is_some())
+        if let Some(results) =
+            results.filter(|_| is_final && self.task.level.own(Keyword::Loop).is_some())
         {
             task.extend(
                 results
@@ -25,8 +27,8 @@ impl Job<'_> {
             );
             task.insert("loop_result".into(), result.clone());
         }
-        let mut known = vars([("_task", crate::keyword::to_dict(&task))]);
-        match self.task.level.own("register") {
+        let mut known = vars([("_task", crate::value::to_dict(&task))]);
+        match self.task.level.own(Keyword::Register) {
             Some(Value::Str(name)) => known.extend(vars([(name, result.clone())])),
             Some(expressions) => {
                 let expressions = to_vars(expressions).unwrap_or_default().into_iter();
@@ -39,13 +41,13 @@ impl Job<'_> {
 
     /// The variables that `register` sets.
     pub(super) fn registered(&self, result: &Value) -> Result<Vars> {
-        let expressions = match self.task.level.own("register") {
+        let expressions = match self.task.level.own(Keyword::Register) {
             None => return Ok(Vars::new()),
             Some(Value::Str(name)) => return Ok(vars([(name, result.clone())])),
             Some(expressions) => to_vars(expressions)?,
         };
         let scope = self.scope()?.with(self.known(result, true));
-        let evaluate = |text| self.world.templar.resolve(&as_template(text), &scope);
+        let evaluate = |text| self.engine.templar().resolve(&as_template(text), &scope);
         expressions
             .into_iter()
             .map(|(name, text)| Ok((name, evaluate(text)?)))

@@ -1,10 +1,10 @@
 //! What the user is shown of a result.
 
 use serde_json::{Map, Value as Json};
+use winvoke_conventions::{CENSORED, DiagnosticKind};
 use winvoke_template::Value;
 
-use super::item::{Done, Job};
-use crate::event::HIDDEN;
+use super::item::{ItemResult, TaskRun};
 use crate::{Error, HostResult, Status};
 
 pub(super) const HIDDEN_ITEM: &str = "(censored due to no_log)";
@@ -49,8 +49,19 @@ fn without_all_items(name: &str, value: &Value) -> Value {
     }
 }
 
-impl Job<'_> {
-    pub(super) fn describe(&self, done: &Done) -> HostResult {
+/// Its source line could hold the secret, so it gets no position.
+fn hidden(error: &Error) -> Error {
+    match error.kind() {
+        // Nothing of the task is in these.
+        DiagnosticKind::Unreachable | DiagnosticKind::HostVariables => {
+            Error::new(error.cause()).with_hint(error.hint().unwrap_or_default())
+        }
+        _ => Error::new("the task failed, and no_log hides why"),
+    }
+}
+
+impl TaskRun<'_> {
+    pub(super) fn describe(&self, done: &ItemResult) -> HostResult {
         let shown = |value: &Value| {
             let mut json = value.to_json().unwrap_or_else(|error| error.cause().into());
             if done.sets_variables {
@@ -61,14 +72,14 @@ impl Job<'_> {
         let values = done.answer.values.iter();
         let values = values
             .filter(|(name, _)| !done.no_log || matches!(name.as_str(), "changed" | "attempts"));
-        let is_brief = self.world.options.verbosity == 0
+        let is_brief = self.engine.config().verbosity == 0
             && (done.is_loop || done.label.is_some() && !done.answer.flag("failed"));
         let mut values = Map::from_iter(values.map(|(name, value)| match is_brief {
             true => (name.clone(), shown(&without_all_items(name, value))),
             false => (name.clone(), shown(value)),
         }));
         if done.no_log {
-            values.insert("censored".into(), HIDDEN.into());
+            values.insert("censored".into(), CENSORED.into());
         }
         let status = done.status();
         let error = done
@@ -80,7 +91,7 @@ impl Job<'_> {
             task_id: self.task_id,
             host: self.host.to_owned(),
             delegated_to: done.delegate.clone(),
-            action: (self.task.builtin)
+            action: (self.task.builtin.map(<&str>::from))
                 .or(done.action.as_deref())
                 .or(self.task.action.as_str())
                 .unwrap_or_default()
@@ -88,6 +99,11 @@ impl Job<'_> {
             status,
             ignored: done.is_ignored(),
             values,
+            deprecations: if done.no_log {
+                Vec::new()
+            } else {
+                done.answer.deprecations.clone()
+            },
             label: done.label.as_ref().map(|label| {
                 if done.no_log {
                     Json::from(HIDDEN_ITEM)
@@ -98,10 +114,12 @@ impl Job<'_> {
             is_loop: done.is_loop,
             always_show: done.answer.always_show && !done.no_log,
             show_diff: done.diff,
-            // Its source line could hold the secret, so it gets no position.
-            error: error.map(|error| match done.no_log {
-                true => Error::new("the task failed, and no_log hides why"),
-                false => error.clone(),
+            error: error.map(|error| {
+                if done.no_log {
+                    hidden(error)
+                } else {
+                    error.clone()
+                }
             }),
             duration: self.started.elapsed(),
         }

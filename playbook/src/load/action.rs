@@ -1,41 +1,19 @@
 //! The ways to write a task's action and arguments.
 
+use winvoke_conventions::names::{self, FREE_FORM};
 use winvoke_template::{Text, Value};
 use winvoke_yaml::Node;
 
-use super::keywords::{Names, entries};
+use super::keywords::entries;
 use super::pairs::{self, PairsError};
-use super::reader::Reader;
-use super::{fault, is_template, wrong_kind};
+use super::reader::PlayReader;
+use super::{fault, wrong_kind};
 use crate::Result;
-pub(super) use crate::hosts::core_name;
-use crate::model::Task;
+use crate::model::Builtin;
+use crate::value::is_template;
 
-pub(super) const FREE_FORM: &str = "_raw_params";
-
-/// The actions of ansible-core that the engine itself carries out.
-pub(super) const BUILTINS: Names = Names(&["add_host assert debug fail gather_facts group_by \
-    import_role import_tasks include_role include_tasks include_vars meta pause set_fact \
-    set_stats validate_argument_spec"]);
-const COMMANDS: Names = Names(&["command raw script shell win_command win_shell"]);
-const TAKE_A_NAME: Names = Names(&["import_tasks include_tasks include_vars meta"]);
-
-pub(super) struct Action {
-    pub(super) name: Value,
-    pub(super) builtin: Option<&'static str>,
-    pub(super) args: Vec<Value>,
-}
-
-impl Task {
-    /// [`Task::builtin`], also where a template gave the `action`. It cannot give one that
-    /// changes the order of tasks.
-    pub(crate) fn builtin_for(&self, action: &str) -> Option<&'static str> {
-        let is_plain =
-            |name: &&str| !name.ends_with("_tasks") && !name.ends_with("_role") && *name != "meta";
-        self.builtin
-            .or_else(|| BUILTINS.find(core_name(action)).filter(is_plain))
-    }
-}
+/// A task's action and arguments.
+pub(super) type Invocation = (Value, Vec<Value>);
 
 /// A piece of a string, which is a template only if the whole is.
 fn piece(text: &str, whole: &Node) -> Value {
@@ -45,9 +23,9 @@ fn piece(text: &str, whole: &Node) -> Value {
     }
 }
 
-impl Reader<'_> {
+impl PlayReader<'_> {
     /// `module: arguments`.
-    pub(super) fn named_action(&self, name: &str, key: &Node, value: &Node) -> Result<Action> {
+    pub(super) fn named_action(&self, name: &str, key: &Node, value: &Node) -> Result<Invocation> {
         let args = match value.as_str() {
             Some(line) => self.line_arguments(name, line, value)?,
             None if value.is_null() => Vec::new(),
@@ -57,15 +35,11 @@ impl Reader<'_> {
                 return Err(wrong_kind(value, &what, "a mapping or text"));
             }
         };
-        Ok(Action {
-            name: piece(name, key),
-            builtin: BUILTINS.find(core_name(name)),
-            args,
-        })
+        Ok((piece(name, key), args))
     }
 
     /// The value of `action` or `local_action`.
-    pub(super) fn keyword_action(&self, value: &Node) -> Result<Action> {
+    pub(super) fn keyword_action(&self, value: &Node) -> Result<Invocation> {
         let line = value.get("module").unwrap_or(value);
         let text = line.as_str().map(str::trim_start);
         let Some(text) = text.filter(|text| !text.is_empty()) else {
@@ -88,17 +62,11 @@ impl Reader<'_> {
             Some(more) => args.extend(args_keyword(more)?),
             None => {}
         }
-        Ok(Action {
-            name: piece(name, line),
-            builtin: BUILTINS.find(core_name(name)),
-            args,
-        })
+        Ok((piece(name, line), args))
     }
 
     fn line_arguments(&self, action: &str, line: &str, node: &Node) -> Result<Vec<Value>> {
-        let short = core_name(action);
-        let short = short.strip_prefix("ansible.windows.").unwrap_or(short);
-        let is_command = COMMANDS.find(short).is_some();
+        let (is_command, builtin) = (names::takes_command(action), Builtin::named(action));
         let parsed = match is_command {
             true => pairs::parse_command(line),
             false => pairs::parse_pairs(line),
@@ -114,17 +82,18 @@ impl Reader<'_> {
             fault(node.position(), cause, "write the arguments as a mapping")
         })?;
         for warning in &parsed.warnings {
-            self.world
-                .warn_on_load(format!("{}: {warning}", node.position()));
+            self.loader.warn(format!("{}: {warning}", node.position()));
         }
         let mut layers = Vec::new();
         let mut named = parsed.pairs;
         match parsed.free_form.filter(|text| !text.trim().is_empty()) {
             // `set_fact` makes a variable of it.
-            Some(text) if is_command || short == "set_fact" || is_template(action) => {
+            Some(text)
+                if is_command || builtin == Some(Builtin::SetFact) || is_template(action) =>
+            {
                 named.push((FREE_FORM.into(), text));
             }
-            Some(text) if TAKE_A_NAME.find(short).is_some() => {
+            Some(text) if builtin.is_some_and(Builtin::takes_a_name) => {
                 named.push((FREE_FORM.into(), text.trim().into()));
             }
             Some(text) if text.trim_start().starts_with('{') && is_template(&text) => {

@@ -1,52 +1,55 @@
 //! Finds files, and parses each once.
 
-use std::path::{Component, Path, PathBuf};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use winvoke_yaml::Node;
+use winvoke_conventions::lock;
+use winvoke_conventions::paths::locate;
+use winvoke_yaml::{Node, Vault};
 
-use super::lock;
+use crate::Result;
+use crate::event::Events;
 use crate::model::{Level, LevelKind};
-use crate::{Result, World};
+use crate::modules::in_collection;
 
 pub(super) const NOT_FOUND: &str = "Could not find or access";
 
 /// A task may rewrite a file between two includes of it.
-pub(super) type Stamp = Option<(u64, SystemTime)>;
+type Stamp = Option<(u64, SystemTime)>;
 
-impl World {
-    pub(super) fn parsed_file(&self, path: &Path) -> Result<Node> {
+pub(super) struct ParsedFiles {
+    known: Mutex<HashMap<PathBuf, (Stamp, Node)>>,
+    vault: Vault,
+    events: Arc<Events>,
+}
+
+impl ParsedFiles {
+    pub(super) fn new(vault: Vault, events: Arc<Events>) -> Self {
+        let known = Mutex::default();
+        Self {
+            known,
+            vault,
+            events,
+        }
+    }
+
+    pub(super) fn parse(&self, path: &Path) -> Result<Node> {
         let metadata = path.metadata().ok();
         let stamp = metadata.and_then(|file| Some((file.len(), file.modified().ok()?)));
-        if let Some((known, root)) = lock(&self.loader.files).get(path)
+        if let Some((known, root)) = lock(&self.known).get(path)
             && *known == stamp
         {
             return Ok(root.clone());
         }
         let document = self.vault.load(path)?;
         for warning in document.warnings {
-            self.warn_on_load(warning);
+            self.events.warn_once(warning);
         }
-        lock(&self.loader.files).insert(path.to_owned(), (stamp, document.root.clone()));
+        lock(&self.known).insert(path.to_owned(), (stamp, document.root.clone()));
         Ok(document.root)
     }
-}
-
-/// `name` as seen from `folder`: absolute, with `~` expanded, and without `.` or `..`.
-pub(super) fn locate(folder: &Path, name: impl AsRef<Path>) -> PathBuf {
-    let name = name.as_ref();
-    let joined = match (name.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => folder.join(name),
-    };
-    let mut path = PathBuf::new();
-    for part in std::path::absolute(&joined).unwrap_or(joined).components() {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            other => path.push(other),
-        }
-    }
-    path
 }
 
 /// Where a task at `level` looks for a file that belongs in a folder named `kind`, in order.
@@ -64,33 +67,6 @@ pub(super) fn folders(play_folder: &Path, level: &Level, kind: &str) -> Vec<Path
     }
     folders.extend([play_folder.to_owned(), play_folder.join(kind)]);
     folders.into_iter().collect()
-}
-
-/// For `namespace.collection.name`: the collection, and where `name` would be in its `part`.
-pub(super) fn in_collection(
-    roots: &[PathBuf],
-    full_name: &str,
-    part: &str,
-) -> Option<(String, PathBuf)> {
-    let parts: Vec<_> = full_name.split('.').collect();
-    let is_plain = |part: &&str| !part.is_empty() && !part.contains(['/', '\\']);
-    let [namespace, collection, rest @ ..] = &parts[..] else {
-        return None;
-    };
-    if rest.is_empty() || !parts.iter().all(is_plain) {
-        return None;
-    }
-    let mut folders = roots.iter().cloned().map(|mut root| {
-        if !root.ends_with("ansible_collections") {
-            root.push("ansible_collections");
-        }
-        root.join(namespace).join(collection)
-    });
-    let folder = folders.find(|folder| folder.is_dir())?;
-    Some((
-        format!("{namespace}.{collection}"),
-        locate(&folder.join(part), rest.join("/")),
-    ))
 }
 
 /// The file of `namespace.collection.playbook`. As in Ansible, the name may end in its extension.

@@ -3,21 +3,26 @@
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::path::Path;
+use std::sync::Mutex;
 
+use winvoke_conventions::lock;
 use winvoke_template::Value;
 use winvoke_yaml::Node;
 
 use super::keywords::entries;
-use super::lock;
-use crate::model::Level;
-use crate::{Error, World, keyword};
+use crate::model::{Keyword, Level};
+use crate::{Error, value};
 
-/// By file.
-pub(super) type Lines = HashSet<(String, RangeInclusive<usize>)>;
+pub(super) struct HiddenLines {
+    /// By file.
+    lines: Mutex<HashSet<(String, RangeInclusive<usize>)>>,
+    /// `no_log` is the default.
+    hides_all: bool,
+}
 
 /// A template counts as true.
 fn hides(no_log: &Value) -> bool {
-    keyword::flag(no_log, "no_log").unwrap_or(true)
+    value::flag(no_log, "no_log").unwrap_or(true)
 }
 
 fn last_line(node: &Node) -> usize {
@@ -27,30 +32,35 @@ fn last_line(node: &Node) -> usize {
     children.map(last_line).fold(own, usize::max)
 }
 
-impl World {
+impl HiddenLines {
+    pub(super) fn new(hides_all: bool) -> Self {
+        let lines = Mutex::default();
+        Self { lines, hides_all }
+    }
+
     /// `level` was read from `node`.
     pub(super) fn hide_if_no_log(&self, level: &Level, node: &Node) {
-        if level.own("no_log").is_some_and(hides) {
+        if level.own(Keyword::NoLog).is_some_and(hides) {
             let start = node.position();
             let lines = start.line()..=last_line(node);
-            lock(&self.loader.hidden).insert((start.origin().to_owned(), lines));
+            lock(&self.lines).insert((start.origin().to_owned(), lines));
         }
     }
 
     /// The file's tasks come below `parent`.
     pub(super) fn hide_file_if_no_log(&self, parent: &Level, path: &Path) {
-        if parent.inherited("no_log").next().is_some_and(hides) {
-            lock(&self.loader.hidden).insert((path.display().to_string(), 0..=usize::MAX));
+        if parent.inherited(Keyword::NoLog).next().is_some_and(hides) {
+            lock(&self.lines).insert((path.display().to_string(), 0..=usize::MAX));
         }
     }
 
-    pub(super) fn with_source_hidden(&self, error: Error) -> Error {
+    pub(super) fn apply(&self, error: Error) -> Error {
         let is_hidden = error.position().is_some_and(|place| {
-            lock(&self.loader.hidden)
+            lock(&self.lines)
                 .iter()
                 .any(|(file, lines)| lines.contains(&place.line()) && file == place.origin())
         });
-        match is_hidden || self.options.no_log {
+        match is_hidden || self.hides_all {
             true => error.hiding_source(),
             false => error,
         }

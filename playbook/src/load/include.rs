@@ -4,37 +4,15 @@ use std::sync::Arc;
 
 use winvoke_template::Value;
 
-use super::keywords::{self, bare_level};
-use super::reader::Reader;
-use super::{Included, check, fault};
-use crate::model::{Level, LevelKind, Task};
-use crate::outcome::Include;
-use crate::world::Stage;
-use crate::{Result, Vars, World};
+use super::reader::PlayReader;
+use super::{Included, fault};
+use crate::model::{Builtin, Keyword, Level, LevelKind, Task};
+use crate::{Result, Vars};
 
 /// Includes within each other.
 const MAX_DEPTH: usize = 256;
 
-impl World {
-    /// Loads what an `include_tasks` or `include_role` names.
-    pub(crate) fn include(
-        self: &Arc<Self>,
-        stage: &Stage,
-        task: &Task,
-        include: &Include,
-    ) -> Result<Included> {
-        let mut reader = Reader::new(self, Some(stage));
-        let included = reader.include(task, &include.args, &include.vars);
-        let included = included.map_err(|error| self.with_source_hidden(error))?;
-        let first = reader.errors.into_iter().next();
-        match first.or_else(|| check::first_unknown_module(self, &stage.play, &included)) {
-            Some(error) => Err(self.with_source_hidden(error)),
-            None => Ok(included),
-        }
-    }
-}
-
-impl Reader<'_> {
+impl PlayReader<'_> {
     pub(super) fn include(
         &mut self,
         task: &Task,
@@ -54,9 +32,11 @@ impl Reader<'_> {
                 "give the include a 'when' that ends the recursion",
             ));
         }
-        let mut level = bare_level(LevelKind::Include, position, task.level.parent.as_ref());
-        if let Some(collections) = task.level.own("collections") {
-            level.keywords.insert("collections", collections.clone());
+        let mut level = Level::new(LevelKind::Include, position, task.level.parent.as_ref());
+        if let Some(collections) = task.level.own(Keyword::Collections) {
+            level
+                .keywords
+                .insert(Keyword::Collections, collections.clone());
         }
         if let Some(apply) = args.get("apply").filter(|apply| !apply.is_none()) {
             self.apply(apply, &mut level)?;
@@ -64,7 +44,7 @@ impl Reader<'_> {
         level.vars.extend(task.level.vars.clone());
         level.vars.extend(loop_vars.clone());
         let level = Arc::new(level);
-        let loaded = if task.builtin == Some("include_role") {
+        let loaded = if task.builtin == Some(Builtin::IncludeRole) {
             self.role_by_task(args, &level)
         } else {
             self.task_file(args, &level, task.is_handler)
@@ -92,14 +72,14 @@ impl Reader<'_> {
         };
         for (key, value) in as_map(apply, "apply")?.iter() {
             let name = key.to_text()?;
-            match keywords::APPLY.find(&name) {
-                Some("vars") => {
+            match Keyword::APPLY.find(&name) {
+                Some(Keyword::Vars) => {
                     for (name, value) in as_map(value, "vars")?.iter() {
                         level.vars.insert(name.to_text()?, value.clone());
                     }
                 }
                 Some(keyword) => drop(level.keywords.insert(keyword, value.clone())),
-                None => self.errors.push(keywords::APPLY.unknown(
+                None => self.errors.push(Keyword::APPLY.unknown(
                     &name,
                     "keyword for 'apply'",
                     &position,

@@ -1,102 +1,101 @@
 //! `--list-hosts`, `--list-tasks` and `--list-tags`.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use winvoke_template::Value;
 
-use super::keywords::one_or_many;
-use super::tags::selects;
 use super::tasks::flatten;
-use crate::model::Task;
-use crate::world::Stage;
-use crate::{Error, Playbook, Result, World};
+use crate::model::PlayState;
+use crate::model::{Keyword, Task};
+use crate::value::one_or_many;
+use crate::vars::{VariableManager, selects, tags_at};
+use crate::{Playbook, Result};
 
-impl World {
-    /// What `--list-hosts`, `--list-tasks` and `--list-tags` print below the playbook's name.
-    pub fn listing(
-        self: &Arc<Self>,
-        playbook: &Playbook,
-        hosts: bool,
-        tasks: bool,
-        tags: bool,
-    ) -> Result<String> {
-        let mut text = String::new();
-        for (index, play) in playbook.plays.iter().enumerate() {
-            let stage = Stage::before_start(play);
-            let scope = self.scope(&stage, &play.level, None)?;
-            let written = play.level.own("hosts").unwrap_or(&Value::None);
-            let patterns = one_or_many(&self.templar.resolve(written, &scope)?);
-            let pattern: Result<Vec<_>> = patterns.iter().map(Value::to_text).collect();
-            let pattern = pattern?.join(",");
-            let name = match play.level.own("name") {
-                Some(name) => self
-                    .templar
-                    .resolve(name, &scope)
-                    .as_ref()
-                    .unwrap_or(name)
-                    .to_text()?,
-                None => pattern.clone(),
-            };
-            let play_tags = joined(&self.tags_at(&stage, &play.level)?, ",");
-            text += &format!(
-                "\n  play #{} ({pattern}): {name}\tTAGS: [{play_tags}]\n",
-                index + 1
-            );
-            if hosts {
-                let inventory = self
-                    .inventory
-                    .read()
-                    .unwrap_or_else(PoisonError::into_inner);
-                let selection = inventory.select(&pattern, self.options.limit.as_deref());
-                let selection = selection
-                    .map_err(|error| Error::new(error.to_string()).at(&play.level.position))?;
-                selection
-                    .warnings
-                    .into_iter()
-                    .for_each(|warning| self.warn_on_load(warning));
-                text += &format!("    pattern: {}\n", Value::from(patterns).to_text()?);
-                text += &format!("    hosts ({}):\n", selection.hosts.len());
-                text.extend(selection.hosts.iter().map(|host| format!("      {host}\n")));
-            }
-            if tasks || tags {
-                text += &self.task_listing(&stage, tasks, tags)?;
-            }
-        }
-        Ok(text)
-    }
+/// Which of the three flags were given.
+#[derive(Clone, Copy)]
+pub struct Listing {
+    pub hosts: bool,
+    pub tasks: bool,
+    pub tags: bool,
+}
 
-    fn task_listing(self: &Arc<Self>, stage: &Stage, tasks: bool, tags: bool) -> Result<String> {
-        let mut text = String::from(if tasks { "    tasks:\n" } else { "" });
-        let mut listed = Vec::new();
-        for section in &stage.play.sections {
-            flatten(section, &mut listed);
-        }
-        // A list of tags is for choosing among them, so it also shows those beside `never`.
-        let everything = ["all", "never"].map(String::from);
-        let wanted = match &self.options.tags[..] {
-            [] if tags => &everything[..],
-            chosen => chosen,
+/// What they print below the playbook's name.
+pub fn listing(
+    vars: &Arc<VariableManager>,
+    playbook: &Playbook,
+    wanted: Listing,
+) -> Result<String> {
+    let Listing { hosts, tasks, tags } = wanted;
+    let mut text = String::new();
+    for (index, play) in playbook.plays.iter().enumerate() {
+        let state = PlayState::before_start(play);
+        let pattern = vars.host_pattern(&state)?;
+        let name = match play.level.own(Keyword::Name) {
+            Some(name) => vars.shown_name(&state, &play.level, None, name),
+            None => pattern.clone(),
         };
-        let mut all_tags = BTreeSet::new();
-        for task in listed {
-            let own = self.tags_at(stage, &task.level)?;
-            if selects(wanted, &self.options.skip_tags, &own) {
-                if tasks {
-                    text += &format!("      {}\tTAGS: [{}]\n", title(&task)?, joined(&own, ", "));
-                }
-                all_tags.extend(own);
-            }
+        let play_tags = joined(&tags_at(vars, &state, &play.level)?, ",");
+        text += &format!(
+            "\n  play #{} ({pattern}): {name}\tTAGS: [{play_tags}]\n",
+            index + 1
+        );
+        if hosts {
+            let selected = vars
+                .inventory
+                .select(&pattern)
+                .map_err(|error| error.at(&play.level.position))?;
+            let patterns = one_or_many(
+                &vars
+                    .play_setting(&state, Keyword::Hosts)?
+                    .unwrap_or_default(),
+            );
+            text += &format!("    pattern: {}\n", Value::from(patterns).to_text()?);
+            text += &format!("    hosts ({}):\n", selected.len());
+            text.extend(selected.iter().map(|host| format!("      {host}\n")));
         }
-        if tags {
-            text += &format!("      TASK TAGS: [{}]\n", joined(&all_tags, ", "));
+        if tasks || tags {
+            text += &task_listing(vars, &state, tasks, tags)?;
         }
-        Ok(text)
     }
+    Ok(text)
+}
+
+fn task_listing(
+    vars: &Arc<VariableManager>,
+    state: &PlayState,
+    tasks: bool,
+    tags: bool,
+) -> Result<String> {
+    let mut text = String::from(if tasks { "    tasks:\n" } else { "" });
+    let mut listed = Vec::new();
+    for section in &state.play.sections {
+        flatten(section, &mut listed);
+    }
+    // A list of tags is for choosing among them, so it also shows those beside `never`.
+    let everything = ["all", "never"].map(String::from);
+    let wanted = match &vars.config().tags[..] {
+        [] if tags => &everything[..],
+        chosen => chosen,
+    };
+    let mut all_tags = BTreeSet::new();
+    for task in listed {
+        let own = tags_at(vars, state, &task.level)?;
+        if selects(wanted, &vars.config().skip_tags, &own) {
+            if tasks {
+                text += &format!("      {}\tTAGS: [{}]\n", title(&task)?, joined(&own, ", "));
+            }
+            all_tags.extend(own);
+        }
+    }
+    if tags {
+        text += &format!("      TASK TAGS: [{}]\n", joined(&all_tags, ", "));
+    }
+    Ok(text)
 }
 
 fn title(task: &Task) -> Result<String> {
-    match (task.level.own("name"), task.level.current_role()) {
+    match (task.level.own(Keyword::Name), task.level.current_role()) {
         (Some(name), Some(role)) => Ok(format!("{} : {}", role.name, name.to_text()?)),
         (Some(name), None) => name.to_text(),
         (None, _) => task.action.to_text(),

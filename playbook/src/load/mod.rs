@@ -1,42 +1,46 @@
 //! From files to the model.
 
 mod action;
+mod ad_hoc;
 mod check;
 mod files;
 mod hidden;
 mod include;
 mod keywords;
 mod listing;
-mod modules;
 pub mod pairs;
 mod plays;
 mod reader;
 mod role_files;
 mod roles;
-mod tags;
 mod tasks;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
 
+use winvoke_conventions::DiagnosticKind;
 use winvoke_yaml::{Node, Position};
 
+pub use self::ad_hoc::AdHocTask;
+use self::files::ParsedFiles;
 pub use self::files::playbook_in_collection;
-pub(crate) use self::plays::empty_play;
-use crate::model::{Play, Role, Step, Task};
-use crate::world::lock;
-use crate::{Error, Event, Playbook, World};
+use self::hidden::HiddenLines;
+pub use self::listing::{Listing, listing};
+use self::reader::PlayReader;
+use crate::model::{PlayState, Role, Step, Task};
+use crate::modules::ModuleIndex;
+use crate::outcome::Include;
+use crate::vars::VariableManager;
+use crate::{Error, Playbook, Result};
 
-/// Files and module libraries that were read already.
-#[derive(Default)]
-pub(crate) struct Loader {
-    files: Mutex<HashMap<PathBuf, (files::Stamp, Node)>>,
-    hidden: Mutex<hidden::Lines>,
-    modules: Mutex<modules::Modules>,
-    warnings: Mutex<HashSet<String>>,
+pub struct Loader {
+    vars: Arc<VariableManager>,
+    modules: Arc<ModuleIndex>,
+    files: ParsedFiles,
+    hidden: HiddenLines,
 }
 
 /// What an include adds to a play.
@@ -49,33 +53,23 @@ pub(crate) struct Included {
     pub(crate) public_roles: Vec<Arc<Role>>,
 }
 
-impl World {
+impl Loader {
+    pub(crate) fn new(vars: Arc<VariableManager>, modules: Arc<ModuleIndex>) -> Self {
+        Self {
+            files: ParsedFiles::new(vars.controller.vault.clone(), Arc::clone(&vars.events)),
+            hidden: HiddenLines::new(vars.config().no_log),
+            vars,
+            modules,
+        }
+    }
+
     /// Loads a playbook, or gives everything visible in it that cannot run.
-    pub fn load(self: &Arc<Self>, path: &Path) -> Result<Playbook, Vec<Error>> {
-        self.checked(path, plays::read(self, path))
-    }
-
-    /// A playbook in `folder` of one task, which is given as it would be written.
-    pub fn load_task(
-        self: &Arc<Self>,
-        folder: &Path,
-        pattern: &str,
-        task: &Node,
-    ) -> Result<Playbook, Vec<Error>> {
-        self.checked(folder, plays::of_task(self, folder, pattern, task))
-    }
-
-    fn checked(
-        self: &Arc<Self>,
-        path: &Path,
-        (plays, mut errors): (Vec<Arc<Play>>, Vec<Error>),
-    ) -> Result<Playbook, Vec<Error>> {
+    pub fn load(&self, path: &Path) -> std::result::Result<Playbook, Vec<Error>> {
+        let (plays, mut errors) = plays::read(self, path);
         errors.extend(check::plays(self, &plays));
         if errors.is_empty() {
-            return Ok(Playbook {
-                path: path.to_owned(),
-                plays,
-            });
+            let path = path.to_owned();
+            return Ok(Playbook { path, plays });
         }
         // A file that is used twice has its faults found twice.
         let mut seen = HashSet::new();
@@ -84,36 +78,45 @@ impl World {
             let place = error.position()?;
             Some((place.origin().to_owned(), place.line(), place.column()))
         });
-        let hide = |error| self.with_source_hidden(error);
+        let hide = |error| self.hidden.apply(error);
         Err(errors.into_iter().map(hide).collect())
     }
 
-    pub(crate) fn warn_on_load(&self, warning: String) {
-        if lock(&self.loader.warnings).insert(warning.clone()) {
-            self.frontend.show(Event::Warning(warning));
+    /// A playbook of one task.
+    pub fn ad_hoc(&self, pattern: &str, task: AdHocTask) -> Result<Playbook> {
+        let mut reader = PlayReader::new(self, None);
+        let play = reader.ad_hoc_play(pattern, task)?;
+        let (path, plays) = (reader.folder, vec![play]);
+        (reader.errors.into_iter().next()).map_or(Ok(Playbook { path, plays }), Err)
+    }
+
+    /// Loads what an `include_tasks` or `include_role` names.
+    pub(crate) fn include(
+        &self,
+        state: &PlayState,
+        task: &Task,
+        include: &Include,
+    ) -> Result<Included> {
+        let mut reader = PlayReader::new(self, Some(state));
+        let included = reader.include(task, &include.args, &include.vars);
+        let included = included.map_err(|error| self.hidden.apply(error))?;
+        let first = reader.errors.into_iter().next();
+        match first.or_else(|| check::first_unknown_module(&self.modules, &included)) {
+            Some(error) => Err(self.hidden.apply(error)),
+            None => Ok(included),
         }
+    }
+
+    fn warn(&self, warning: String) {
+        self.vars.events.warn_once(warning);
     }
 }
 
 /// Whether the failure to load an include is a fault in what it holds. Any other, such as a missing
 /// file, only fails the task.
 pub(crate) fn ends_run(error: &Error) -> bool {
-    let of_the_task = [
-        "Could not find ",
-        "the role '",
-        "the name of ",
-        "Failed loading ",
-        "a file of tasks must",
-    ];
-    !error.is_undefined()
-        && !of_the_task
-            .iter()
-            .any(|start| error.cause().starts_with(start))
-}
-
-/// Ansible does not count this among the faults of a playbook's text, and exits with 1.
-pub fn is_missing_role(error: &Error) -> bool {
-    error.cause().starts_with("the role '")
+    use DiagnosticKind::{MissingRole, MissingTasks, Undefined};
+    !matches!(error.kind(), Undefined(_) | MissingRole | MissingTasks)
 }
 
 fn fault(position: &Position, cause: impl Into<String>, hint: impl Into<String>) -> Error {
@@ -126,8 +129,4 @@ fn wrong_kind(node: &Node, what: &str, wanted: &str) -> Error {
         format!("{what} must be {wanted}, but is {}", node.value().kind()),
         "check the indentation, the dashes, and the space after each colon",
     )
-}
-
-fn is_template(text: &str) -> bool {
-    ["{{", "{%", "{#"].iter().any(|start| text.contains(start))
 }

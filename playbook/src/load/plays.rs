@@ -3,127 +3,38 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use winvoke_conventions::{names, paths};
 use winvoke_template::Value;
 use winvoke_yaml::{Node, Position};
 
-use super::action::core_name;
-use super::keywords::{self, bare_level, entries, one_or_many};
-use super::reader::Reader;
+use super::keywords::entries;
+use super::reader::PlayReader;
 use super::tasks::flatten;
-use super::{fault, files, wrong_kind};
-use crate::model::{Level, LevelKind, Play, Role, Task};
-use crate::{Error, Result, World};
+use super::{Loader, fault, files, wrong_kind};
+use crate::model::{Keyword, Level, LevelKind, Play, Task};
+use crate::value::one_or_many;
+use crate::{Error, Result};
 
 /// The plays that could be read, and the faults in the rest.
-pub(super) fn read(world: &Arc<World>, path: &Path) -> (Vec<Arc<Play>>, Vec<Error>) {
-    let mut reader = Reader::new(world, None);
+pub(super) fn read(loader: &Loader, path: &Path) -> (Vec<Arc<Play>>, Vec<Error>) {
+    let mut reader = PlayReader::new(loader, None);
     let path = reader.find_playbook(Path::new("."), path);
     let start = Position::new(&path.to_string_lossy(), 1, 1);
-    let plays = match world.parsed_file(&path) {
+    let plays = match loader.files.parse(&path) {
         Ok(_) => reader.playbook(&path, &start, None),
         Err(error) => Err(error),
     };
     (reader.keep(plays).unwrap_or_default(), reader.errors)
 }
 
-fn ad_hoc_level(folder: &Path) -> Level {
-    // As if the play were in a file in that folder.
-    let start = Position::new(&folder.join("-").to_string_lossy(), 1, 1);
-    let mut level = bare_level(LevelKind::Play, &start, None);
-    level.keywords.extend([
-        ("name", "Ansible Ad-Hoc".into()),
-        ("gather_facts", false.into()),
-    ]);
-    level
-}
-
-/// The play of a command that has no playbook.
-pub(crate) fn empty_play(folder: &Path) -> Arc<Play> {
-    so_far(folder, &Arc::new(ad_hoc_level(folder)), &[])
-}
-
-/// As [`read`], for a play of one task.
-pub(super) fn of_task(
-    world: &Arc<World>,
-    folder: &Path,
-    pattern: &str,
-    task: &Node,
-) -> (Vec<Arc<Play>>, Vec<Error>) {
-    let mut reader = Reader::new(world, None);
-    reader.folder = folder.to_owned();
-    let mut level = ad_hoc_level(folder);
-    level.keywords.insert("hosts", pattern.into());
-    let level = Arc::new(level);
-    let step = reader.task(task, &level, false);
-    let steps = Vec::from_iter(reader.keep(step));
-    let play = Play {
-        folder: reader.folder,
-        gather: gather(&level),
-        level,
-        sections: [Vec::new(), steps, Vec::new()],
-        handlers: reader.handlers,
-        roles: reader.public_roles,
-    };
-    (vec![Arc::new(play)], reader.errors)
-}
-
-/// A playbook within a collection finds that collection's roles and modules by their short names.
-fn own_collection(folder: &Path) -> Option<String> {
-    let parts = Vec::from_iter(folder.iter().map(|part| part.to_string_lossy()));
-    let root = parts
-        .iter()
-        .rposition(|part| part == "ansible_collections")?;
-    Some(parts.get(root + 1..root + 3)?.join("."))
-}
-
-/// A play without tasks, whose variables an import at `level` sees.
-pub(super) fn so_far(folder: &Path, level: &Arc<Level>, roles: &[Arc<Role>]) -> Arc<Play> {
-    let mut outwards = std::iter::successors(Some(level), |level| level.parent.as_ref());
-    let level = outwards
-        .find(|level| level.kind == LevelKind::Play)
-        .unwrap_or(level);
-    Arc::new(Play {
-        folder: folder.to_owned(),
-        level: Arc::clone(level),
-        gather: gather(level),
-        sections: Default::default(),
-        handlers: Vec::new(),
-        roles: roles.to_vec(),
-    })
-}
-
-fn gather(play: &Arc<Level>) -> Arc<Task> {
-    let mut level = bare_level(LevelKind::Task, &play.position, Some(play));
-    level.keywords.extend([
-        ("name", "Gathering Facts".into()),
-        ("run_once", false.into()),
-    ]);
-    // A play with tags of its own gathers facts only when those are selected.
-    if play
-        .inherited("tags")
-        .all(|tags| one_or_many(tags).is_empty())
-    {
-        level.keywords.insert("tags", Value::from_iter(["always"]));
-    }
-    let options = ["gather_subset", "gather_timeout", "fact_path"].into_iter();
-    let args = options.filter_map(|name| Some((name, play.own(name)?.clone())));
-    Arc::new(Task {
-        action: "gather_facts".into(),
-        builtin: Some("gather_facts"),
-        args: vec![Value::dict(args)],
-        level: Arc::new(level),
-        is_handler: false,
-    })
-}
-
-impl Reader<'_> {
+impl PlayReader<'_> {
     /// A path, or the full name of a playbook in a collection.
     fn find_playbook(&self, folder: &Path, name: &Path) -> PathBuf {
-        let path = files::locate(folder, name);
+        let path = paths::locate(folder, name);
         if path.exists() {
             return path;
         }
-        let roots = self.world.module_paths().collections;
+        let roots = self.loader.modules.module_paths().collections;
         files::playbook_in_collection(&roots, &name.to_string_lossy()).unwrap_or(path)
     }
 
@@ -134,7 +45,7 @@ impl Reader<'_> {
         parent: Option<&Arc<Level>>,
     ) -> Result<Vec<Arc<Play>>> {
         self.within(path, from, |reader| {
-            let root = reader.world.parsed_file(path)?;
+            let root = reader.loader.files.parse(path)?;
             let nodes = match root.as_sequence() {
                 Some(nodes) if !nodes.is_empty() => nodes,
                 None if !root.is_null() => {
@@ -149,14 +60,15 @@ impl Reader<'_> {
                 }
             };
             let folder = path.parent().unwrap_or(path);
-            reader.world.add_playbook_folder(folder);
+            reader.loader.modules.add_playbook_folder(folder);
             let mut plays = Vec::new();
             for node in nodes {
                 if !reader.admit(node.position()) {
                     break;
                 }
                 reader.folder = folder.to_owned();
-                let import = entries(node).find(|(name, ..)| core_name(name) == "import_playbook");
+                let import =
+                    entries(node).find(|(name, ..)| names::core(name) == "import_playbook");
                 let read = match import {
                     Some((.., name)) => reader.import_playbook(node, name, parent),
                     None => reader.play(node, parent).map(|play| vec![play]),
@@ -173,10 +85,10 @@ impl Reader<'_> {
         name: &Node,
         parent: Option<&Arc<Level>>,
     ) -> Result<Vec<Arc<Play>>> {
-        let names = keywords::PLAYBOOK_IMPORT;
-        let mut level = bare_level(LevelKind::PlaybookImport, node.position(), parent);
+        let names = Keyword::PLAYBOOK_IMPORT;
+        let mut level = Level::new(LevelKind::PlaybookImport, node.position(), parent);
         for (other, key, _) in self.fill(&mut level, node, names) {
-            if core_name(&other) != "import_playbook" {
+            if names::core(&other) != "import_playbook" {
                 self.errors.push(names.unknown(
                     &other,
                     "keyword for import_playbook",
@@ -185,13 +97,13 @@ impl Reader<'_> {
             }
         }
         level.keywords.retain(|keyword, _| {
-            if !matches!(*keyword, "name" | "tags" | "when") {
-                self.world.warn_on_load(format!(
+            if !matches!(keyword, Keyword::Name | Keyword::Tags | Keyword::When) {
+                self.loader.warn(format!(
                     "{}: '{keyword}' has no effect on import_playbook, as in Ansible",
                     node.position()
                 ));
             }
-            matches!(*keyword, "tags" | "when")
+            matches!(keyword, Keyword::Tags | Keyword::When)
         });
         let level = Arc::new(level);
         let file = self.resolve_name(&Value::from_node(name), &level, "the playbook");
@@ -204,9 +116,12 @@ impl Reader<'_> {
         if node.as_mapping().is_none() {
             return Err(wrong_kind(node, "a play", "a mapping"));
         }
-        let mut level = bare_level(LevelKind::Play, node.position(), parent);
-        self.fill_strictly(&mut level, node, keywords::PLAY, "a play");
-        let hosts = level.own("hosts").map(one_or_many).unwrap_or_default();
+        let mut level = Level::new(LevelKind::Play, node.position(), parent);
+        self.fill_strictly(&mut level, node, Keyword::PLAY, "a play");
+        let hosts = level
+            .own(Keyword::Hosts)
+            .map(one_or_many)
+            .unwrap_or_default();
         if hosts.is_empty()
             || hosts
                 .iter()
@@ -219,13 +134,14 @@ impl Reader<'_> {
                 "name hosts or groups, such as `hosts: all`",
             ));
         }
-        if let Some(own) = own_collection(&self.folder) {
+        // A playbook within a collection finds its roles and modules by their short names.
+        if let Some(own) = paths::collection_around(&self.folder) {
             let named = level
-                .own("collections")
+                .own(Keyword::Collections)
                 .map(one_or_many)
                 .unwrap_or_default();
             let all = std::iter::once(Value::from(own)).chain(named);
-            level.keywords.insert("collections", all.collect());
+            level.keywords.insert(Keyword::Collections, all.collect());
         }
         let level = Arc::new(level);
 
@@ -235,7 +151,7 @@ impl Reader<'_> {
             let used = self.role_entry(entry, &level, None);
             uses.extend(self.keep(used));
         }
-        if !self.world.options.private_role_vars {
+        if self.loader.vars.config().private_role_vars != Some(true) {
             self.public_roles = uses.iter().map(|used| Arc::clone(&used.role)).collect();
         }
         let mut main = Vec::new();
@@ -251,7 +167,7 @@ impl Reader<'_> {
         let after = self.steps(node.get("post_tasks"), &level, false);
         Ok(Arc::new(Play {
             folder: self.folder.clone(),
-            gather: gather(&level),
+            gather: Task::gather(&level),
             level,
             sections: [before, main, after],
             handlers: std::mem::take(&mut self.handlers),

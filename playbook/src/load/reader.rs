@@ -3,25 +3,27 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use winvoke_conventions::DiagnosticKind;
 use winvoke_template::Value;
 use winvoke_yaml::{Node, Position};
 
-use super::{fault, is_template, plays, wrong_kind};
-use crate::model::{Level, Role, Task};
-use crate::world::Stage;
-use crate::{Error, Result, World};
+use super::{Loader, fault, wrong_kind};
+use crate::model::PlayState;
+use crate::model::{Level, Play, Role, Task};
+use crate::value::is_template;
+use crate::{Error, Result};
 
 /// Imports and role dependencies within each other.
 const MAX_NESTING: usize = 64;
 /// Tasks, roles and plays in a playbook, once its imports are expanded.
 const MAX_ENTRIES: usize = 200_000;
 
-pub(super) struct Reader<'a> {
-    pub(super) world: &'a Arc<World>,
+pub(super) struct PlayReader<'a> {
+    pub(super) loader: &'a Loader,
     /// The play's folder.
     pub(super) folder: PathBuf,
     /// The running play, for an include.
-    stage: Option<&'a Stage>,
+    state: Option<&'a PlayState>,
     pub(super) errors: Vec<Error>,
     /// Those of the roles that were loaded.
     pub(super) handlers: Vec<Arc<Task>>,
@@ -31,12 +33,12 @@ pub(super) struct Reader<'a> {
     entries: usize,
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn new(world: &'a Arc<World>, stage: Option<&'a Stage>) -> Self {
+impl<'a> PlayReader<'a> {
+    pub(super) fn new(loader: &'a Loader, state: Option<&'a PlayState>) -> Self {
         Self {
-            world,
-            folder: stage.map_or_else(PathBuf::new, |stage| stage.play.folder.clone()),
-            stage,
+            loader,
+            folder: state.map_or_else(PathBuf::new, |state| state.play.folder.clone()),
+            state,
             errors: Vec::new(),
             handlers: Vec::new(),
             public_roles: Vec::new(),
@@ -108,14 +110,16 @@ impl<'a> Reader<'a> {
             Value::Vault(_) => {}
             _ => return Ok(value.clone()),
         }
-        let scope = match self.stage {
-            Some(stage) => self.world.scope(stage, level, None),
+        let scope = match self.state {
+            Some(state) => self.loader.vars.scope(state, level, None),
             None => {
-                let play = plays::so_far(&self.folder, level, &self.public_roles);
-                self.world.scope(&Stage::before_start(&play), level, None)
+                let play = Play::without_tasks(&self.folder, level, &self.public_roles);
+                self.loader
+                    .vars
+                    .scope(&PlayState::before_start(&play), level, None)
             }
         }?;
-        let resolved = self.world.templar.resolve(value, &scope);
+        let resolved = self.loader.vars.templar().resolve(value, &scope);
         resolved.map_err(|error| match error.is_undefined() {
             true => error.with_hint(
                 "an import is expanded before there are hosts, so it sees no facts or inventory \
@@ -137,7 +141,8 @@ impl<'a> Reader<'a> {
             Value::Int(number) => Ok(number.to_string()),
             _ => Err(
                 Error::new(format!("the name of {what} is missing, or is not text"))
-                    .with_hint("give one name"),
+                    .with_hint("give one name")
+                    .of_kind(DiagnosticKind::MissingTasks),
             ),
         }
     }

@@ -2,43 +2,44 @@
 
 use std::path::{Path, PathBuf};
 
+use winvoke_conventions::{DiagnosticKind, paths};
 use winvoke_yaml::Node;
 
 use super::files;
-use super::modules::collections;
-use super::reader::Reader;
+use super::reader::PlayReader;
 use crate::model::Level;
+use crate::modules::collections;
 use crate::{Error, Result, Vars};
 
 const EXTENSIONS: [&str; 3] = ["yml", "yaml", "json"];
 /// Folders within `vars/main/` and the like. It also ends a circle of links.
 const MAX_FOLDER_DEPTH: usize = 8;
 
-pub(super) struct Home {
+pub(super) struct RoleFolder {
     /// With its collection, if it has one.
     pub(super) name: String,
     pub(super) collection: Option<String>,
     pub(super) folder: PathBuf,
 }
 
-impl Reader<'_> {
+impl PlayReader<'_> {
     /// `dependent` is the role that names this one in its metadata, with its `collections`.
     pub(super) fn find_role(
         &self,
         name: &str,
         level: &Level,
-        dependent: Option<(&Home, &[String])>,
-    ) -> Result<Home> {
+        dependent: Option<(&RoleFolder, &[String])>,
+    ) -> Result<RoleFolder> {
         let mut lists = dependent.map_or_else(Vec::new, |(_, list)| list.to_vec());
         lists.extend(collections(level));
         let full_names = lists
             .iter()
             .map(|collection| format!("{collection}.{name}"));
         for full in std::iter::once(name.to_owned()).chain(full_names) {
-            if let Some((collection, folder)) = self.world.in_collection(&full, "roles")
+            if let Some((collection, folder)) = self.loader.modules.in_collection(&full, "roles")
                 && folder.is_dir()
             {
-                return Ok(Home {
+                return Ok(RoleFolder {
                     name: full,
                     collection: Some(collection),
                     folder,
@@ -46,7 +47,7 @@ impl Reader<'_> {
             }
         }
         let mut folders = vec![self.folder.join("roles")];
-        folders.extend_from_slice(&self.world.options.roles_path);
+        folders.extend_from_slice(&self.loader.vars.config().roles_path.0);
         let neighbour = dependent.map(|(home, _)| &home.folder);
         let neighbour = neighbour.or(level.current_role().map(|role| &role.folder));
         folders.extend(
@@ -55,8 +56,8 @@ impl Reader<'_> {
                 .map(Path::to_owned),
         );
         folders.push(self.folder.clone());
-        let mut paths = folders.iter().map(|folder| files::locate(folder, name));
-        let as_path = files::locate(Path::new("."), name);
+        let mut paths = folders.iter().map(|folder| paths::locate(folder, name));
+        let as_path = paths::locate(Path::new("."), name);
         let (name, folder) = match (paths.find(|path| path.is_dir()), as_path.file_name()) {
             (Some(folder), _) => (name.to_owned(), folder),
             (None, Some(last)) if as_path.is_dir() => (last.to_string_lossy().into(), as_path),
@@ -65,12 +66,14 @@ impl Reader<'_> {
                     "the role '{name}' was not found in {}",
                     files::listed(&folders)
                 );
-                return Err(Error::new(cause).with_hint(
-                    "check its name, install it with ansible-galaxy, or set roles_path",
-                ));
+                return Err(Error::new(cause)
+                    .of_kind(DiagnosticKind::MissingRole)
+                    .with_hint(
+                        "check its name, install it with ansible-galaxy, or set roles_path",
+                    ));
             }
         };
-        Ok(Home {
+        Ok(RoleFolder {
             name,
             collection: None,
             folder,
@@ -80,7 +83,7 @@ impl Reader<'_> {
     /// A role's `vars` or `defaults`.
     pub(super) fn role_variables(
         &mut self,
-        home: &Home,
+        home: &RoleFolder,
         part: &str,
         from: Option<&str>,
     ) -> Result<Vars> {
@@ -90,12 +93,13 @@ impl Reader<'_> {
         }
         let mut vars = Vars::new();
         for path in paths {
-            if let Some(root) = self.keep(self.world.parsed_file(&path)) {
+            if let Some(root) = self.keep(self.loader.files.parse(&path)) {
                 for (name, mut value) in self.variables(&root, "a file of variables") {
-                    if let Some(earlier) =
-                        vars.get(&name).filter(|_| self.world.options.merges_hashes)
+                    if let Some(earlier) = vars
+                        .get(&name)
+                        .filter(|_| self.loader.vars.config().merges_hashes())
                     {
-                        value = crate::vars::merged(earlier, &value);
+                        value = crate::value::merged(earlier, &value);
                     }
                     vars.insert(name, value);
                 }
@@ -104,13 +108,13 @@ impl Reader<'_> {
         Ok(vars)
     }
 
-    pub(super) fn role_meta(&self, home: &Home, name: &str) -> Result<Option<Node>> {
+    pub(super) fn role_meta(&self, home: &RoleFolder, name: &str) -> Result<Option<Node>> {
         let path = home.find("meta", name, false);
-        path.map(|path| self.world.parsed_file(&path)).transpose()
+        path.map(|path| self.loader.files.parse(&path)).transpose()
     }
 }
 
-impl Home {
+impl RoleFolder {
     /// `main` in the folder `part`, if it is there, or else the file that `PART_from` names.
     pub(super) fn entry(&self, part: &str, from: Option<&str>) -> Result<Option<PathBuf>> {
         let Some(name) = from else {
@@ -122,10 +126,12 @@ impl Home {
                 "Failed loading '{name}' for the role {}, as it is not inside the expected role path",
                 self.name
             ))
+            .of_kind(DiagnosticKind::MissingTasks)
             .with_hint(format!("name a file in its folder {part}"))),
             None => Err(Error::new(format!(
                 "Could not find specified file in role: {part}/{name}"
             ))
+            .of_kind(DiagnosticKind::MissingTasks)
             .with_hint(format!("look in {}", self.folder.join(part).display()))),
         }
     }
@@ -137,7 +143,7 @@ impl Home {
         names.insert(if bare_first { 0 } else { names.len() }, name.to_owned());
         let may_be_folder = matches!(part, "vars" | "defaults");
         let folder = self.folder.join(part);
-        let mut paths = names.iter().map(|name| files::locate(&folder, name));
+        let mut paths = names.iter().map(|name| paths::locate(&folder, name));
         paths.find(|path| path.is_file() || (may_be_folder && path.is_dir()))
     }
 }

@@ -7,13 +7,12 @@ use std::sync::Arc;
 use winvoke_template::Value;
 use winvoke_yaml::Node;
 
-use super::keywords::{self, bare_level, one_or_many};
-use super::reader::Reader;
-use super::role_files::Home;
+use super::reader::PlayReader;
+use super::role_files::RoleFolder;
 use super::tasks::flatten;
 use super::wrong_kind;
-use crate::keyword;
-use crate::model::{Level, LevelKind, Role, Step, Task};
+use crate::model::{Keyword, Level, LevelKind, Role, Step, Task};
+use crate::value::{self, one_or_many};
 use crate::{Error, Result, Vars};
 
 /// What `import_role` and `include_role` can choose.
@@ -27,27 +26,27 @@ struct Choices {
 }
 
 /// A role that has been found, and whose tasks are still to be read.
-pub(super) struct Use {
+pub(super) struct RoleUse {
     pub(super) role: Arc<Role>,
     level: Level,
-    dependencies: Vec<Use>,
+    dependencies: Vec<RoleUse>,
     tasks: Option<PathBuf>,
     handlers: Option<PathBuf>,
     /// The entry point's name, and its argument spec.
     spec: Option<(String, Node)>,
 }
 
-impl Reader<'_> {
+impl PlayReader<'_> {
     /// An entry of `roles` or `dependencies`.
     pub(super) fn role_entry(
         &mut self,
         node: &Node,
         around: &Arc<Level>,
-        dependent: Option<(&Home, &[String])>,
-    ) -> Result<Use> {
-        let mut level = bare_level(LevelKind::Role, node.position(), None);
-        let others = self.fill(&mut level, node, keywords::ROLE);
-        level.keywords.shift_remove("name");
+        dependent: Option<(&RoleFolder, &[String])>,
+    ) -> Result<RoleUse> {
+        let mut level = Level::new(LevelKind::Role, node.position(), None);
+        let others = self.fill(&mut level, node, Keyword::ROLE);
+        level.keywords.shift_remove(&Keyword::Name);
         let mut parameters: Vars = others
             .into_iter()
             .map(|(name, _, value)| (name, Value::from_node(value)))
@@ -70,7 +69,7 @@ impl Reader<'_> {
     ) -> Result<(String, Vec<Step>)> {
         let given = |key: &str| args.get(key).filter(|value| !value.is_none());
         let flag = |key: &str, default: bool| match given(key) {
-            Some(value) => keyword::flag(&self.resolve(value, around)?, key),
+            Some(value) => value::flag(&self.resolve(value, around)?, key),
             None => Ok(default),
         };
         if !flag("rescuable", true)? {
@@ -78,8 +77,8 @@ impl Reader<'_> {
             return Err(refusal.with_hint("remove it"));
         }
         let is_import = around.kind == LevelKind::Import;
-        let options = &self.world.options;
-        let is_public = options.public_role_vars || (is_import && !options.private_role_vars);
+        let is_private = self.loader.vars.config().private_role_vars;
+        let is_public = is_private.map_or(is_import, |is_private| !is_private);
         let is_public = flag("public", is_public)?;
         let mut choices = Choices {
             allow_duplicates: Some(flag("allow_duplicates", true)?),
@@ -95,7 +94,7 @@ impl Reader<'_> {
         let name = given("name").or(given("role")).unwrap_or(&Value::None);
         let name = self.resolve_name(name, around, "the role")?;
         let home = self.find_role(&name, around, None)?;
-        let level = bare_level(LevelKind::Role, &around.position, None);
+        let level = Level::new(LevelKind::Role, &around.position, None);
         let used = self.role(&home, level, Vars::new(), &choices, around)?;
         if is_public {
             self.public_roles.push(Arc::clone(&used.role));
@@ -105,21 +104,21 @@ impl Reader<'_> {
 
     fn role(
         &mut self,
-        home: &Home,
+        home: &RoleFolder,
         mut level: Level,
         parameters: Vars,
         choices: &Choices,
         around: &Arc<Level>,
-    ) -> Result<Use> {
+    ) -> Result<RoleUse> {
         if home.collection.is_none() {
-            self.world.add_plugin_folder(&home.folder);
+            self.loader.modules.add_plugin_folder(&home.folder);
         }
         let meta = self.role_meta(home, "main")?.filter(|meta| !meta.is_null());
         if let Some(meta) = &meta {
             if meta.as_mapping().is_none() {
                 return Err(wrong_kind(meta, "a role's metadata", "a mapping"));
             }
-            self.refuse_others(meta, keywords::ROLE_META, "keyword for a role's metadata");
+            self.refuse_others(meta, Keyword::ROLE_META, "keyword for a role's metadata");
         }
         let about = |key: &str| meta.as_ref()?.get(key).filter(|node| !node.is_null());
         let mut collections = Vec::from_iter(home.collection.clone());
@@ -133,7 +132,7 @@ impl Reader<'_> {
         );
         if !collections.is_empty() {
             level.keywords.insert(
-                "collections",
+                Keyword::Collections,
                 collections.iter().map(String::as_str).collect(),
             );
         }
@@ -158,7 +157,7 @@ impl Reader<'_> {
         let spec = spec.filter(|spec| !choices.skips_validation && !spec.is_null());
         let allow_duplicates = match (choices.allow_duplicates, about("allow_duplicates")) {
             (Some(chosen), _) => chosen,
-            (None, Some(node)) => keyword::flag(&Value::from_node(node), "allow_duplicates")
+            (None, Some(node)) => value::flag(&Value::from_node(node), "allow_duplicates")
                 .map_err(|error| error.at(node.position()))?,
             (None, None) => false,
         };
@@ -176,7 +175,7 @@ impl Reader<'_> {
                 .collect(),
             allow_duplicates,
         };
-        Ok(Use {
+        Ok(RoleUse {
             role: Arc::new(role),
             level,
             dependencies,
@@ -187,7 +186,7 @@ impl Reader<'_> {
     }
 
     /// The steps of a role's dependencies, and then its own.
-    pub(super) fn role_steps(&mut self, used: Use, parent: &Arc<Level>) -> Vec<Step> {
+    pub(super) fn role_steps(&mut self, used: RoleUse, parent: &Arc<Level>) -> Vec<Step> {
         let level = Arc::new(Level {
             role: Some(Arc::clone(&used.role)),
             parent: Some(Arc::clone(parent)),
@@ -218,10 +217,10 @@ fn validation(role: &Role, entry_point: &str, spec: &Node, parent: &Arc<Level>) 
     if let Some(description) = spec.get("short_description").and_then(Node::as_str) {
         name = format!("{name} - {description}");
     }
-    let mut level = bare_level(LevelKind::Task, spec.position(), Some(parent));
+    let mut level = Level::new(LevelKind::Task, spec.position(), Some(parent));
     level.keywords.extend([
-        ("name", name.into()),
-        ("tags", Value::from_iter(["always"])),
+        (Keyword::Name, name.into()),
+        (Keyword::Tags, Value::from_iter(["always"])),
     ]);
     let options = spec.get("options").filter(|options| !options.is_null());
     let context = Value::dict([
@@ -230,10 +229,9 @@ fn validation(role: &Role, entry_point: &str, spec: &Node, parent: &Arc<Level>) 
         ("path", role.folder.display().to_string().into()),
         ("type", "role".into()),
     ]);
-    Step::Task(Arc::new(Task {
-        action: "ansible.builtin.validate_argument_spec".into(),
-        builtin: Some("validate_argument_spec"),
-        args: vec![Value::dict([
+    Step::Task(Arc::new(Task::new(
+        "ansible.builtin.validate_argument_spec".into(),
+        vec![Value::dict([
             (
                 "argument_spec",
                 options.map_or_else(|| Value::dict(Vars::new()), Value::from_node),
@@ -241,14 +239,13 @@ fn validation(role: &Role, entry_point: &str, spec: &Node, parent: &Arc<Level>) 
             ("provided_arguments", Value::dict(role.parameters.clone())),
             ("validate_args_context", context),
         ])],
-        level: Arc::new(level),
-        is_handler: false,
-    }))
+        Arc::new(level),
+    )))
 }
 
 /// Equal for two uses of a role that count as the same one.
 fn identity(
-    home: &Home,
+    home: &RoleFolder,
     level: &Level,
     parameters: &Vars,
     choices: &Choices,
@@ -260,8 +257,8 @@ fn identity(
     let parts = [
         Value::dict(parameters.clone()),
         Value::dict(vars.clone()),
-        listed("when"),
-        listed("tags"),
+        listed(Keyword::When),
+        listed(Keyword::Tags),
     ];
     let mut hasher = DefaultHasher::new();
     (by_task, &choices.from, parts.each_ref().map(digest)).hash(&mut hasher);

@@ -3,20 +3,31 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use winvoke_conventions::names::{self, FREE_FORM};
+use winvoke_conventions::{DiagnosticKind, paths};
 use winvoke_template::Value;
 use winvoke_yaml::Node;
 
-use super::action::{self, Action, BUILTINS, FREE_FORM, core_name};
-use super::keywords::{self, Names, bare_level, entries};
-use super::reader::Reader;
+use super::action::{self, Invocation};
+use super::keywords::entries;
+use super::reader::PlayReader;
 use super::{fault, files, wrong_kind};
-use crate::model::{Block, Level, LevelKind, Step, Task};
+use crate::model::{Block, Builtin, Keyword, Level, LevelKind, MetaAction, NameSet, Step, Task};
 use crate::{Result, Vars};
 
-const ROLE_OPTIONS: &str = "allow_duplicates defaults_from handlers_from name public role \
-    rolespec_validate tasks_from vars_from";
+const ROLE_OPTIONS: &[&str] = &[
+    "allow_duplicates",
+    "defaults_from",
+    "handlers_from",
+    "name",
+    "public",
+    "role",
+    "rolespec_validate",
+    "tasks_from",
+    "vars_from",
+];
 
-type Entry<'n> = (String, &'n Node, &'n Node);
+type NodeEntry<'n> = (String, &'n Node, &'n Node);
 
 /// The arguments that are written out, as opposed to coming from a template.
 pub(super) fn written(layers: &[Value]) -> Vars {
@@ -39,11 +50,11 @@ pub(super) fn flatten(steps: &[Step], tasks: &mut Vec<Arc<Task>>) {
     }
 }
 
-fn validate_meta(action: &Action, level: &Level, is_handler: bool) -> Result<()> {
-    let args = written(&action.args);
-    let place = match args.get(FREE_FORM).and_then(Value::as_str) {
-        Some("end_role") if is_handler => "a handler",
-        Some("end_role") if level.current_role().is_none() => "outside of a role",
+fn validate_meta(task: &Task) -> Result<()> {
+    let (word, level) = (task.argument(FREE_FORM), &task.level);
+    let place = match word.and_then(|word| word.as_str()?.parse().ok()) {
+        Some(MetaAction::EndRole) if task.is_handler => "a handler",
+        Some(MetaAction::EndRole) if level.current_role().is_none() => "outside of a role",
         _ => return Ok(()),
     };
     let cause = format!("Cannot execute 'end_role' from {place}");
@@ -55,7 +66,7 @@ fn validate_meta(action: &Action, level: &Level, is_handler: bool) -> Result<()>
 }
 
 /// What is wrong with the file or role that an import or include names, as it is written.
-fn naming_fault(name: &str, action: &Action) -> Option<String> {
+fn naming_fault(name: Builtin, action: &Task) -> Option<String> {
     let args = written(&action.args);
     let given = |key: &str| args.get(key).filter(|value| !value.is_none());
     let is_list_or_dict = |value: &&Value| value.as_items().is_some() || value.as_map().is_some();
@@ -71,14 +82,14 @@ fn naming_fault(name: &str, action: &Action) -> Option<String> {
         || ["file", FREE_FORM, "name", "role"]
             .into_iter()
             .any(|key| given(key).is_some());
-    let written = action.name.as_str().unwrap_or(name);
-    (!is_named).then(|| match name.ends_with("role") {
+    let written = action.action.as_str().unwrap_or_default();
+    (!is_named).then(|| match name.names_a_role() {
         true => format!("'name' is a required field for {written}."),
         false => format!("No file specified for {written}"),
     })
 }
 
-impl Reader<'_> {
+impl PlayReader<'_> {
     pub(super) fn steps(
         &mut self,
         list: Option<&Node>,
@@ -113,8 +124,8 @@ impl Reader<'_> {
                 "move its tasks to a file, and make the handler an include_tasks",
             ));
         }
-        let mut level = bare_level(LevelKind::Block, node.position(), Some(parent));
-        self.fill_strictly(&mut level, node, keywords::BLOCK, "a block");
+        let mut level = Level::new(LevelKind::Block, node.position(), Some(parent));
+        self.fill_strictly(&mut level, node, Keyword::BLOCK, "a block");
         let level = Arc::new(level);
         let [body, rescue, always] = ["block", "rescue", "always"]
             .map(|key| self.steps(node.get(key), &level, handlers).into());
@@ -133,55 +144,71 @@ impl Reader<'_> {
         }))
     }
 
-    pub(super) fn task(
-        &mut self,
-        node: &Node,
-        parent: &Arc<Level>,
-        is_handler: bool,
-    ) -> Result<Step> {
+    fn task(&mut self, node: &Node, parent: &Arc<Level>, is_handler: bool) -> Result<Step> {
         let names = if is_handler {
-            keywords::HANDLER
+            Keyword::HANDLER
         } else {
-            keywords::TASK
+            Keyword::TASK
         };
-        let mut level = bare_level(LevelKind::Task, node.position(), Some(parent));
+        let mut level = Level::new(LevelKind::Task, node.position(), Some(parent));
         let others = self.fill(&mut level, node, names);
-        let mut action = self.action(node, others, names)?;
-        if let Some(args) = node.get("args") {
-            action.args.splice(0..0, action::args_keyword(args)?);
+        let (action, mut args) = self.action(node, others, names)?;
+        if let Some(more) = node.get("args") {
+            args.splice(0..0, action::args_keyword(more)?);
         }
         if node.get("local_action").is_some() {
-            level.keywords.insert("delegate_to", "localhost".into());
+            level
+                .keywords
+                .insert(Keyword::DelegateTo, "localhost".into());
         }
         if node.get("action").or(node.get("local_action")).is_some() {
-            level.keywords.insert("action", action.name.clone());
+            level.keywords.insert(Keyword::Action, action.clone());
         }
-        if action.builtin == Some("meta") {
-            validate_meta(&action, &level, is_handler)?;
+        if let Some(name) = action.as_str().and_then(Builtin::named) {
+            self.refuse_keywords(name, node);
         }
-        if let Some(name @ ("import_tasks" | "import_role" | "include_tasks" | "include_role")) =
-            action.builtin
+        self.step((action, args), level, |task| Task { is_handler, ..task })
+    }
+
+    /// Checks a task, and expands it if it is an import.
+    pub(super) fn step(
+        &mut self,
+        (action, args): Invocation,
+        mut level: Level,
+        finish: impl FnOnce(Task) -> Task,
+    ) -> Result<Step> {
+        if action
+            .as_str()
+            .and_then(Builtin::named)
+            .is_some_and(Builtin::is_import)
         {
-            self.validate_inclusion(name, node, &action, is_handler)?;
-            if name.starts_with("import") {
-                level.kind = LevelKind::Import;
-                return self.import(name, &action, &Arc::new(level), is_handler);
-            }
+            level.kind = LevelKind::Import;
         }
-        Ok(Step::Task(Arc::new(Task {
-            action: action.name,
-            builtin: action.builtin,
-            args: action.args,
-            level: Arc::new(level),
-            is_handler,
-        })))
+        let task = finish(Task::new(action, args, Arc::new(level)));
+        match task.builtin {
+            Some(Builtin::Meta) => validate_meta(&task)?,
+            Some(name) if name.is_include() => self.validate_inclusion(name, &task)?,
+            Some(name) if name.is_import() => {
+                self.validate_inclusion(name, &task)?;
+                return self.import(name, &task);
+            }
+            _ => {}
+        }
+        Ok(Step::Task(Arc::new(task)))
     }
 
     /// Picks the action from the keys that are no keywords, and refuses the rest.
-    fn action(&mut self, node: &Node, mut others: Vec<Entry<'_>>, names: Names) -> Result<Action> {
-        let world = self.world;
+    fn action(
+        &mut self,
+        node: &Node,
+        mut others: Vec<NodeEntry<'_>>,
+        names: NameSet<Keyword>,
+    ) -> Result<Invocation> {
+        let modules = &self.loader.modules;
         let is_action = |name: &str| {
-            name.contains('.') || BUILTINS.find(name).is_some() || world.check_module(name).is_ok()
+            name.contains('.')
+                || Builtin::named(name).is_some()
+                || modules.check_module(name).is_ok()
         };
         if others.len() > 1 {
             others
@@ -206,7 +233,7 @@ impl Reader<'_> {
                     names.unknown(&name, "keyword for a task", key.position())
                 });
         }
-        match core_name(&chosen) {
+        match names::core(&chosen) {
             "action" | "local_action" => self.keyword_action(value),
             "include" => Err(fault(
                 key.position(),
@@ -222,18 +249,13 @@ impl Reader<'_> {
         }
     }
 
-    fn validate_inclusion(
-        &mut self,
-        name: &str,
-        node: &Node,
-        action: &Action,
-        is_handler: bool,
-    ) -> Result<()> {
+    fn validate_inclusion(&mut self, name: Builtin, action: &Task) -> Result<()> {
+        let position = &action.level.position;
         let options = match name {
-            "import_tasks" => Names(&["file", FREE_FORM]),
-            "include_tasks" => Names(&["apply file", FREE_FORM]),
-            "import_role" => Names(&[ROLE_OPTIONS]),
-            _ => Names(&["apply rescuable", ROLE_OPTIONS]),
+            Builtin::ImportTasks => NameSet(&[&["file", FREE_FORM]]),
+            Builtin::IncludeTasks => NameSet(&[&["apply", "file", FREE_FORM]]),
+            Builtin::ImportRole => NameSet(&[ROLE_OPTIONS]),
+            _ => NameSet(&[&["apply", "rescuable"], ROLE_OPTIONS]),
         };
         for option in written(&action.args)
             .keys()
@@ -245,19 +267,32 @@ impl Reader<'_> {
                 None => "check its spelling, or give it under 'vars'".to_owned(),
             };
             let cause = format!("Invalid options for {name}: {option}");
-            self.errors.push(fault(node.position(), cause, hint));
+            self.errors.push(fault(position, cause, hint));
         }
+        if action.is_handler && name.names_a_role() {
+            let cause = format!("Using '{name}' as a handler is not supported.");
+            return Err(fault(position, cause, "use include_tasks"));
+        }
+        naming_fault(name, action)
+            .map_or(Ok(()), |cause| Err(fault(position, cause, "give one name")))
+    }
+
+    /// Imports and includes take fewer than other tasks.
+    fn refuse_keywords(&mut self, name: Builtin, node: &Node) {
         for (keyword, key, _) in entries(node) {
             let is_loop = keyword == "loop" || keyword.starts_with("with_");
-            if name.starts_with("import") && is_loop {
+            if name.is_import() && is_loop {
                 self.errors.push(fault(
                     key.position(),
                     format!("you cannot use loops on '{name}' statements"),
-                    format!("use {} instead", name.replace("import", "include")),
+                    format!(
+                        "use {} instead",
+                        name.to_string().replace("import", "include")
+                    ),
                 ));
-            } else if name.starts_with("include")
-                && keywords::TASK.find(&keyword).is_some()
-                && keywords::INCLUDE.find(&keyword).is_none()
+            } else if name.is_include()
+                && Keyword::TASK.find(&keyword).is_some()
+                && Keyword::INCLUDE.find(&keyword).is_none()
             {
                 self.errors.push(fault(
                     key.position(),
@@ -266,27 +301,14 @@ impl Reader<'_> {
                 ));
             }
         }
-        if is_handler && name.ends_with("role") {
-            let cause = format!("Using '{name}' as a handler is not supported.");
-            return Err(fault(node.position(), cause, "use include_tasks"));
-        }
-        let cause = naming_fault(name, action);
-        cause.map_or(Ok(()), |cause| {
-            Err(fault(node.position(), cause, "give one name"))
-        })
     }
 
-    fn import(
-        &mut self,
-        name: &str,
-        action: &Action,
-        level: &Arc<Level>,
-        is_handler: bool,
-    ) -> Result<Step> {
+    fn import(&mut self, name: Builtin, action: &Task) -> Result<Step> {
+        let (level, is_handler) = (&action.level, action.is_handler);
         let mut expand = || {
             let layers = action.args.iter().map(|layer| self.resolve(layer, level));
             let args = written(&layers.collect::<Result<Vec<_>>>()?);
-            if name == "import_role" {
+            if name == Builtin::ImportRole {
                 return Ok(self.role_by_task(&args, level)?.1);
             }
             let path = self.task_file(&args, level, is_handler)?;
@@ -312,7 +334,7 @@ impl Reader<'_> {
         let kind = if is_handler { "handlers" } else { "tasks" };
         let folders = files::folders(&self.folder, level, kind);
         files::first_file(&folders, &name).ok_or_else(|| {
-            let path = files::locate(&self.folder, &name);
+            let path = paths::locate(&self.folder, &name);
             fault(
                 &level.position,
                 format!("{} '{}'", files::NOT_FOUND, path.display()),
@@ -321,6 +343,7 @@ impl Reader<'_> {
                     files::listed(&folders)
                 ),
             )
+            .of_kind(DiagnosticKind::MissingTasks)
         })
     }
 
@@ -330,11 +353,12 @@ impl Reader<'_> {
         parent: &Arc<Level>,
         handlers: bool,
     ) -> Result<Vec<Step>> {
-        self.world.hide_file_if_no_log(parent, path);
+        self.loader.hidden.hide_file_if_no_log(parent, path);
         self.within(path, &parent.position, |reader| {
-            let root = reader.world.parsed_file(path)?;
+            let root = reader.loader.files.parse(path)?;
             if root.as_sequence().is_none() && !root.is_null() {
-                return Err(wrong_kind(&root, "a file of tasks", "a list"));
+                return Err(wrong_kind(&root, "a file of tasks", "a list")
+                    .of_kind(DiagnosticKind::MissingTasks));
             }
             Ok(reader.steps(Some(&root), parent, handlers))
         })

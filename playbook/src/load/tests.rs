@@ -1,11 +1,18 @@
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
+use winvoke_controller::{Config, Controller};
+use winvoke_executor::SearchPaths;
 use winvoke_inventory::Inventory;
-use winvoke_template::Templar;
 use winvoke_yaml::Vault;
 
-use crate::{Event, Frontend, Options, Prompt, Result, World};
+use crate::{Engine, Event, Frontend, Listing, Prompt, Result, RunOptions, listing};
+
+const TASKS: Listing = Listing {
+    hosts: false,
+    tasks: true,
+    tags: false,
+};
 
 #[derive(Default)]
 struct Warnings(Mutex<Vec<String>>);
@@ -38,17 +45,16 @@ fn loaded(files: &[(&str, &str)]) -> (std::result::Result<String, Vec<String>>, 
     let hosts = folder.path().join("hosts.ini");
     std::fs::write(&hosts, "a\nwindows ansible_connection=winrm").unwrap();
     let warnings = Arc::new(Warnings::default());
-    let world = World::new(
-        Options::default(),
+    let engine = Engine::new(
+        Controller::new(Config::default(), Vault::default(), Arc::new(drop)),
         Inventory::load(&[hosts.display().to_string()]).unwrap(),
-        Vault::default(),
-        Templar::default(),
+        RunOptions::default(),
+        SearchPaths::default(),
         warnings.clone(),
     );
     let prefix = format!("{}/", folder.path().display());
-    let outcome = match world.load(&folder.path().join("site.yml")) {
-        Ok(playbook) => Ok(world
-            .listing(&playbook, false, true, false)
+    let outcome = match engine.loader.load(&folder.path().join("site.yml")) {
+        Ok(playbook) => Ok(listing(&engine.vars, &playbook, TASKS)
             .unwrap()
             .replace(&prefix, "")),
         Err(errors) => Err(errors
@@ -247,12 +253,12 @@ fn roles_bring_modules_and_come_from_collections() {
         ),
         (
             "collections/ansible_collections/my/tools/roles/packed/tasks/main.yml",
-            "- {name: Use, tool: }",
+            "- {name: RoleUse, tool: }",
         ),
     ]);
     assert_eq!(
         listing.unwrap(),
         "\n  play #1 (all): all\tTAGS: []\n    tasks:\n      local_one\tTAGS: [a, b]\n      \
-         include_tasks\tTAGS: []\n      my.tools.packed : Use\tTAGS: []\n"
+         include_tasks\tTAGS: []\n      my.tools.packed : RoleUse\tTAGS: []\n"
     );
 }

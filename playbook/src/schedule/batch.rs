@@ -4,18 +4,19 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use tokio::task::JoinSet;
+use winvoke_controller::config::Gathering;
 
 use super::cursor::Cursor;
 use super::handlers::Handlers;
-use super::keywords::{matches_name, with_role};
-use super::{Ledger, Stop};
-use crate::keyword::number;
-use crate::model::{Block, Step, Task};
+use super::{RunState, Stop, note, show_template_warnings};
+use crate::execute::execute;
+use crate::model::{Block, Keyword, PlayState, Step, Strategy, Task};
 use crate::outcome::Outcome;
-use crate::world::Stage;
-use crate::{Error, Event, Result, World};
+use crate::value::number;
+use crate::vars::{is_selected, with_role};
+use crate::{Engine, Error, Event, Result};
 
-pub(super) struct Host {
+pub(super) struct BatchHost {
     pub(super) name: String,
     pub(super) cursor: Cursor,
     /// Handlers' names and topics. They are looked up at the flush, as an include may add handlers.
@@ -29,15 +30,15 @@ pub(super) struct Host {
 }
 
 pub(super) struct Batch<'a> {
-    pub(super) world: &'a Arc<World>,
-    pub(super) ledger: &'a mut Ledger,
-    pub(super) stage: Arc<Stage>,
-    pub(super) hosts: Vec<Host>,
+    pub(super) engine: &'a Arc<Engine>,
+    pub(super) run: &'a mut RunState,
+    pub(super) state: Arc<PlayState>,
+    pub(super) hosts: Vec<BatchHost>,
     pub(super) handlers: Handlers,
     pub(super) stop: Option<Stop>,
     /// With the hosts that an earlier play lost.
     pub(super) size: usize,
-    /// Hosts that are yet to be taken out of the stage.
+    /// Hosts that are yet to be taken out of the state.
     pub(super) leavers: HashSet<String>,
     /// Hosts whose failure ended their play at once, with no `always` or forced handlers to come.
     pub(super) outright_failures: usize,
@@ -48,28 +49,30 @@ pub(super) struct Batch<'a> {
 }
 
 /// Tasks under way, each with its host's index. Dropping it stops them.
-pub(super) type Jobs = JoinSet<(usize, Arc<Task>, Outcome)>;
+pub(super) type RunningTasks = JoinSet<(usize, Arc<Task>, Outcome)>;
 
 impl<'a> Batch<'a> {
     pub(super) fn new(
-        world: &'a Arc<World>,
-        ledger: &'a mut Ledger,
-        mut stage: Stage,
+        engine: &'a Arc<Engine>,
+        run: &'a mut RunState,
+        mut state: PlayState,
         names: &[String],
     ) -> Result<Self> {
-        let play = Arc::clone(&stage.play);
-        let remaining = names.iter().filter(|name| !ledger.is_out(name));
-        stage.batch = Arc::new(remaining.cloned().collect());
-        let forces = world.flag(&stage, &play.level, None, "force_handlers")?;
-        let forces = forces.unwrap_or(world.options.force_handlers);
-        let gathers = world.flag(&stage, &play.level, None, "gather_facts")?;
-        let flush = Arc::new(Task {
-            action: "meta".into(),
-            builtin: Some("meta"),
-            args: Vec::new(),
-            level: Arc::clone(&play.level),
-            is_handler: false,
-        });
+        let play = Arc::clone(&state.play);
+        let remaining = names.iter().filter(|name| !run.is_out(name));
+        state.batch = Arc::new(remaining.cloned().collect());
+        let forces = engine
+            .vars
+            .flag(&state, &play.level, None, Keyword::ForceHandlers)?;
+        let forces = forces.unwrap_or(engine.config().force_handlers);
+        let gathers = engine
+            .vars
+            .flag(&state, &play.level, None, Keyword::GatherFacts)?;
+        let flush = Arc::new(Task::new(
+            "meta".into(),
+            Vec::new(),
+            Arc::clone(&play.level),
+        ));
         let mut steps = vec![Step::Task(Arc::clone(&play.gather))];
         for section in &play.sections {
             let flush = Step::Task(Arc::clone(&flush));
@@ -81,8 +84,8 @@ impl<'a> Batch<'a> {
             steps.extend((!forces).then_some(flush));
         }
         let steps: Arc<[Step]> = steps.into();
-        let sought = ledger.sought.clone();
-        let hosts = stage.batch.iter().map(|name| Host {
+        let sought = run.sought.clone();
+        let hosts = state.batch.iter().map(|name| BatchHost {
             name: name.clone(),
             cursor: Cursor::new(Arc::clone(&steps), forces),
             notifications: HashSet::new(),
@@ -93,10 +96,10 @@ impl<'a> Batch<'a> {
         let mut handlers = Handlers::default();
         handlers.add(&play.handlers);
         Ok(Self {
-            world,
-            ledger,
+            engine,
+            run,
             hosts: hosts.collect(),
-            stage: Arc::new(stage),
+            state: Arc::new(state),
             handlers,
             stop: None,
             size: names.len(),
@@ -104,36 +107,38 @@ impl<'a> Batch<'a> {
             outright_failures: 0,
             in_lockstep: false,
             flush,
-            gathers: gathers.unwrap_or(world.options.gathering.as_deref() != Some("explicit")),
+            gathers: gathers.unwrap_or(engine.config().gathering != Gathering::Explicit),
         })
     }
 
     pub(super) async fn run(&mut self) -> Result<Stop> {
-        let strategy = match self.world.play_setting(&self.stage, "strategy")? {
-            Some(name) => Some(name.to_text()?),
-            None => self.world.options.strategy.clone(),
+        let strategy = match self
+            .engine
+            .vars
+            .play_setting(&self.state, Keyword::Strategy)?
+        {
+            Some(name) => name.to_text()?,
+            None => self.engine.config().strategy.clone(),
         };
-        let strategy = strategy.as_deref().unwrap_or("linear");
-        let short = strategy.trim_start_matches("ansible.builtin.");
-        match short.trim_start_matches("ansible.legacy.") {
-            "linear" => {
+        match Strategy::named(&strategy) {
+            Some(Strategy::Linear) => {
                 self.in_lockstep = true;
                 self.run_linear().await?;
             }
-            "free" => self.run_free(false).await?,
-            "host_pinned" => self.run_free(true).await?,
-            _ => {
+            Some(Strategy::Free) => self.run_free(false).await?,
+            Some(Strategy::HostPinned) => self.run_free(true).await?,
+            None => {
                 return Err(Error::new("winvoke does not have the play's strategy")
                     .with_hint("use linear, free or host_pinned"));
             }
         }
         for host in self.hosts.iter().filter(|host| host.cursor.is_doomed()) {
-            self.ledger.failed.insert(host.name.clone());
+            self.run.failed.insert(host.name.clone());
             self.leavers.insert(host.name.clone());
         }
-        self.update_stage();
+        self.update_state();
         let hosts = self.hosts.iter();
-        if hosts.filter(|host| self.ledger.is_out(&host.name)).count() == self.size {
+        if hosts.filter(|host| self.run.is_out(&host.name)).count() == self.size {
             return Ok(Stop::Run);
         }
         Ok(self.stop.unwrap_or(Stop::Batch))
@@ -156,21 +161,27 @@ impl<'a> Batch<'a> {
     }
 
     fn is_wanted(&mut self, index: usize, task: &Arc<Task>) -> Result<bool> {
-        if Arc::ptr_eq(task, &self.stage.play.gather) {
-            let is_smart = self.world.options.gathering.as_deref() == Some("smart");
-            if !self.gathers || (is_smart && self.world.has_facts(&self.hosts[index].name)) {
-                return Ok(false);
-            }
-        } else if let Some(pattern) = &self.hosts[index].sought {
-            let name = task.level.own("name").unwrap_or(&task.action).to_text()?;
-            if !(matches_name(pattern, &name) || matches_name(pattern, &with_role(task, &name)))
-                || !self.world.is_selected(&self.stage, task)?
+        if Arc::ptr_eq(task, &self.state.play.gather) {
+            let is_smart = self.engine.config().gathering == Gathering::Smart;
+            if !self.gathers
+                || (is_smart && self.engine.vars.hosts.has_facts(&self.hosts[index].name))
             {
                 return Ok(false);
             }
-            (self.hosts[index].sought, self.ledger.sought) = (None, None);
+        } else if let Some(pattern) = &self.hosts[index].sought {
+            let name = task
+                .level
+                .own(Keyword::Name)
+                .unwrap_or(&task.action)
+                .to_text()?;
+            if !(matches_name(pattern, &name) || matches_name(pattern, &with_role(task, &name)))
+                || !is_selected(&self.engine.vars, &self.state, task)?
+            {
+                return Ok(false);
+            }
+            (self.hosts[index].sought, self.run.sought) = (None, None);
         }
-        self.world.is_selected(&self.stage, task)
+        is_selected(&self.engine.vars, &self.state, task)
     }
 
     pub(super) fn flush_handlers(&mut self, index: usize) -> Result<()> {
@@ -184,7 +195,7 @@ impl<'a> Batch<'a> {
     }
 
     pub(super) fn notified_by(&mut self, notification: &str) -> Result<BTreeSet<usize>> {
-        self.handlers.read_names(self.world, &self.stage)?;
+        self.handlers.read_names(self.engine, &self.state)?;
         Ok(self.handlers.notified_by(notification))
     }
 
@@ -192,9 +203,9 @@ impl<'a> Batch<'a> {
         let host = &mut self.hosts[index];
         for handler in handlers {
             if host.cursor.due.insert(handler) {
-                self.world.note(|| {
+                note(self.engine, || {
                     let task = self.handlers.get(handler);
-                    let name = self.world.task_name(&self.stage, &task, &host.name);
+                    let name = self.engine.vars.task_name(&self.state, &task, &host.name);
                     let name = with_role(&task, &name);
                     format!("NOTIFIED HANDLER {name} for {}", host.name)
                 });
@@ -204,40 +215,54 @@ impl<'a> Batch<'a> {
 
     /// Shows the task's heading, and gives the id for its results.
     pub(super) fn announce(&mut self, index: usize, task: &Task) -> u64 {
-        let (world, stage, host) = (self.world, &self.stage, &self.hosts[index].name);
+        let (engine, state, host) = (self.engine, &self.state, &self.hosts[index].name);
         // A faulty `check_mode` fails the task itself, a moment later.
-        let check_mode = world.flag(stage, &task.level, Some(host), "check_mode");
-        self.ledger.last_task_id += 1;
-        world.frontend.show(Event::TaskStart {
-            id: self.ledger.last_task_id,
-            name: with_role(task, &world.task_name(stage, task, host)),
+        let check_mode = engine
+            .vars
+            .flag(state, &task.level, Some(host), Keyword::CheckMode);
+        self.run.last_task_id += 1;
+        engine.events.show(Event::TaskStart {
+            id: self.run.last_task_id,
+            name: with_role(task, &engine.vars.task_name(state, task, host)),
             position: task.level.position.clone(),
             is_handler: task.is_handler,
             in_lockstep: self.in_lockstep,
-            check_mode: check_mode.ok().flatten().unwrap_or(world.options.check),
+            check_mode: check_mode
+                .ok()
+                .flatten()
+                .unwrap_or(engine.vars.options.check),
         });
-        self.ledger.last_task_id
+        self.run.last_task_id
     }
 
-    pub(super) fn task_flag(&self, index: usize, task: &Task, name: &str) -> Result<Option<bool>> {
+    pub(super) fn task_flag(
+        &self,
+        index: usize,
+        task: &Task,
+        name: Keyword,
+    ) -> Result<Option<bool>> {
         let host = Some(self.hosts[index].name.as_str());
-        self.world.flag(&self.stage, &task.level, host, name)
+        self.engine.vars.flag(&self.state, &task.level, host, name)
     }
 
     /// A `no_log` that cannot be read here, as it depends on an item, counts as set.
     pub(super) fn is_hidden(&self, index: usize, task: &Task) -> bool {
-        let no_log = self.task_flag(index, task, "no_log");
-        no_log.map_or(true, |flag| flag.unwrap_or(self.world.options.no_log))
+        let no_log = self.task_flag(index, task, Keyword::NoLog);
+        no_log.map_or(true, |flag| flag.unwrap_or(self.engine.config().no_log))
     }
 
     pub(super) fn forks(&self) -> usize {
-        self.world.options.forks.max(1)
+        self.engine.config().forks.get()
     }
 
     /// How many hosts may run the task at once.
     pub(super) fn width(&self, index: usize, task: &Task) -> Result<usize> {
-        let (world, host) = (self.world, Some(self.hosts[index].name.as_str()));
-        let Some(throttle) = world.setting(&self.stage, &task.level, host, "throttle")? else {
+        let (engine, host) = (self.engine, Some(self.hosts[index].name.as_str()));
+        let Some(throttle) =
+            engine
+                .vars
+                .setting(&self.state, &task.level, host, Keyword::Throttle)?
+        else {
             return Ok(self.forks());
         };
         let throttle = number(&throttle, "throttle");
@@ -247,17 +272,23 @@ impl<'a> Batch<'a> {
         }
     }
 
-    pub(super) fn start(&mut self, jobs: &mut Jobs, index: usize, task: &Arc<Task>, id: u64) {
+    pub(super) fn start(
+        &mut self,
+        jobs: &mut RunningTasks,
+        index: usize,
+        task: &Arc<Task>,
+        id: u64,
+    ) {
         self.hosts[index].cursor.begin_task();
         self.hosts[index].task_id = id;
         if self.is_hidden(index, task) {
-            self.world.show_template_warnings(self.ledger);
-            self.ledger.hidden_tasks.insert(index);
+            show_template_warnings(self.engine, self.run);
+            self.run.hidden_tasks.insert(index);
         }
-        let (world, stage) = (Arc::clone(self.world), Arc::clone(&self.stage));
+        let (engine, state) = (Arc::clone(self.engine), Arc::clone(&self.state));
         let (task, host) = (Arc::clone(task), self.hosts[index].name.clone());
         jobs.spawn(async move {
-            let outcome = Box::pin(world.execute(&stage, &task, id, &host)).await;
+            let outcome = Box::pin(execute(&engine, &state, &task, id, &host)).await;
             (index, task, outcome)
         });
     }
@@ -271,7 +302,7 @@ impl<'a> Batch<'a> {
     fn notice_failure(&mut self, index: usize) {
         let host = &self.hosts[index];
         if host.cursor.has_failed && !host.has_left {
-            self.ledger.failed.insert(host.name.clone());
+            self.run.failed.insert(host.name.clone());
             self.remove(index);
         }
     }
@@ -279,7 +310,7 @@ impl<'a> Batch<'a> {
     pub(super) fn remove(&mut self, index: usize) {
         let host = &mut self.hosts[index];
         if host.cursor.is_doomed() {
-            self.ledger.failed.insert(host.name.clone());
+            self.run.failed.insert(host.name.clone());
         }
         host.cursor.end();
         host.has_left = true;
@@ -287,12 +318,12 @@ impl<'a> Batch<'a> {
     }
 
     /// Brings `ansible_play_hosts` and `ansible_play_batch` up to date.
-    pub(super) fn update_stage(&mut self) {
+    pub(super) fn update_state(&mut self) {
         if self.leavers.is_empty() {
             return;
         }
-        let stage = Arc::make_mut(&mut self.stage);
-        for names in [&mut stage.active_hosts, &mut stage.batch] {
+        let state = Arc::make_mut(&mut self.state);
+        for names in [&mut state.active_hosts, &mut state.batch] {
             let staying = names.iter().filter(|name| !self.leavers.contains(*name));
             *names = Arc::new(staying.cloned().collect());
         }
@@ -300,8 +331,25 @@ impl<'a> Batch<'a> {
     }
 }
 
-pub(super) async fn next_finished(jobs: &mut Jobs) -> Result<Option<(usize, Arc<Task>, Outcome)>> {
+pub(super) async fn next_finished(
+    jobs: &mut RunningTasks,
+) -> Result<Option<(usize, Arc<Task>, Outcome)>> {
     jobs.join_next().await.transpose().map_err(|_| {
         Error::new("a task stopped without a result").with_hint("report this as a fault in winvoke")
     })
+}
+
+/// The pattern of `--start-at-task`: the name itself, or one with `*`, `?` and `[...]`.
+fn matches_name(pattern: &str, name: &str) -> bool {
+    if pattern == name || !pattern.contains(['*', '?', '[']) {
+        return pattern == name;
+    }
+    let expression = regex::escape(pattern)
+        .replace(r"\*", ".*")
+        .replace(r"\?", ".")
+        .replace(r"\[!", "[^")
+        .replace(r"\[", "[")
+        .replace(r"\]", "]")
+        .replace(r"\-", "-");
+    regex::Regex::new(&format!("(?s)^{expression}$")).is_ok_and(|glob| glob.is_match(name))
 }

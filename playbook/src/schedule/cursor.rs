@@ -16,15 +16,15 @@ pub(super) type Inclusions = VecDeque<(usize, Arc<[Step]>)>;
 /// The lesser of two comes first in the play.
 pub(super) type Place = Vec<(usize, usize)>;
 
-enum Kind {
+enum SectionKind {
     Steps { queued: Inclusions },
     Block(Arc<Block>),
     Role { role: Arc<Role>, has_run: bool },
     Handlers,
 }
 
-struct Frame {
-    kind: Kind,
+struct CursorFrame {
+    kind: SectionKind,
     steps: Arc<[Step]>,
     /// Orders the frames that can stand in the same place: a block's parts, or inclusions.
     rank: usize,
@@ -36,7 +36,7 @@ struct Frame {
 
 #[derive(Default)]
 pub(super) struct Cursor {
-    frames: Vec<Frame>,
+    frames: Vec<CursorFrame>,
     completed_roles: HashSet<String>,
     /// Indexes of handlers.
     pub(super) due: BTreeSet<usize>,
@@ -68,7 +68,7 @@ impl Cursor {
     }
 
     pub(super) fn would_be_rescued(&self) -> bool {
-        !self.is_beyond_rescue && self.frames.iter().any(Frame::rescues)
+        !self.is_beyond_rescue && self.frames.iter().any(CursorFrame::rescues)
     }
 
     pub(super) fn place(&self) -> Place {
@@ -80,7 +80,7 @@ impl Cursor {
     /// at the end of a block, where a fatal error on another host can still send them to `rescue`.
     pub(super) fn task_or_move(&mut self, handlers: &Handlers) -> Option<Arc<Task>> {
         let frame = self.frames.last_mut()?;
-        if matches!(frame.kind, Kind::Handlers) {
+        if matches!(frame.kind, SectionKind::Handlers) {
             match self.due.range(frame.index..).next().copied() {
                 Some(index) if index == frame.index => return Some(handlers.get(index)),
                 Some(index) => frame.index = index,
@@ -92,12 +92,12 @@ impl Cursor {
             Some(Step::Task(task)) => return Some(task),
             Some(Step::Block(block)) => {
                 let body = Arc::clone(&block.body);
-                self.enter(Kind::Block(block), BODY, body);
+                self.enter(SectionKind::Block(block), BODY, body);
             }
             Some(Step::Role(role, steps)) => {
                 if role.allow_duplicates || !self.completed_roles.contains(&role.identity) {
                     let has_run = false;
-                    self.enter(Kind::Role { role, has_run }, 0, steps);
+                    self.enter(SectionKind::Role { role, has_run }, 0, steps);
                 } else {
                     self.pass();
                 }
@@ -118,7 +118,7 @@ impl Cursor {
     /// If the current task is a handler, it is no longer due.
     pub(super) fn begin_task(&mut self) {
         if let Some(frame) = self.frames.last()
-            && matches!(frame.kind, Kind::Handlers)
+            && matches!(frame.kind, SectionKind::Handlers)
         {
             self.due.remove(&frame.index);
         }
@@ -127,7 +127,7 @@ impl Cursor {
     /// A role in which every task was skipped does not count as completed.
     pub(super) fn note_task_ran(&mut self) {
         for frame in self.frames.iter_mut().rev() {
-            if let Kind::Role { has_run, .. } = &mut frame.kind {
+            if let SectionKind::Role { has_run, .. } = &mut frame.kind {
                 *has_run = true;
                 return;
             }
@@ -137,27 +137,27 @@ impl Cursor {
     /// Runs these in place of the current task.
     pub(super) fn include(&mut self, mut queued: Inclusions) {
         match queued.pop_front() {
-            Some((rank, steps)) => self.enter(Kind::Steps { queued }, rank, steps),
+            Some((rank, steps)) => self.enter(SectionKind::Steps { queued }, rank, steps),
             None => self.pass(),
         }
     }
 
     pub(super) fn flush_handlers(&mut self) {
-        self.enter(Kind::Handlers, 0, Arc::new([]));
+        self.enter(SectionKind::Handlers, 0, Arc::new([]));
     }
 
     /// Goes to the nearest `rescue` or `always`, or ends.
     pub(super) fn fail(&mut self) {
         while let Some(frame) = self.frames.last_mut() {
             match &frame.kind {
-                Kind::Block(block) if frame.rescues() && !self.is_beyond_rescue => {
+                SectionKind::Block(block) if frame.rescues() && !self.is_beyond_rescue => {
                     return frame.begin(RESCUE, Arc::clone(&block.rescue));
                 }
-                Kind::Block(block) if frame.rank != ALWAYS && !block.always.is_empty() => {
+                SectionKind::Block(block) if frame.rank != ALWAYS && !block.always.is_empty() => {
                     frame.is_failing = true;
                     return frame.begin(ALWAYS, Arc::clone(&block.always));
                 }
-                Kind::Handlers if self.forces_handlers => {
+                SectionKind::Handlers if self.forces_handlers => {
                     frame.is_failing = true;
                     return self.pass();
                 }
@@ -181,7 +181,7 @@ impl Cursor {
 
     /// False outside a role.
     pub(super) fn end_role(&mut self) -> bool {
-        let is_role = |frame: &Frame| matches!(frame.kind, Kind::Role { .. });
+        let is_role = |frame: &CursorFrame| matches!(frame.kind, SectionKind::Role { .. });
         let Some(depth) = self.frames.iter().rposition(is_role) else {
             return false;
         };
@@ -192,8 +192,8 @@ impl Cursor {
         true
     }
 
-    fn enter(&mut self, kind: Kind, rank: usize, steps: Arc<[Step]>) {
-        self.frames.push(Frame {
+    fn enter(&mut self, kind: SectionKind, rank: usize, steps: Arc<[Step]>) {
+        self.frames.push(CursorFrame {
             kind,
             steps,
             rank,
@@ -209,7 +209,7 @@ impl Cursor {
         if frame.is_failing {
             return self.fail();
         }
-        if let Kind::Role { role, has_run } = frame.kind
+        if let SectionKind::Role { role, has_run } = frame.kind
             && has_run
         {
             self.completed_roles.insert(role.identity.clone());
@@ -218,9 +218,9 @@ impl Cursor {
     }
 }
 
-impl Frame {
+impl CursorFrame {
     fn rescues(&self) -> bool {
-        matches!(&self.kind, Kind::Block(block) if self.rank == BODY && !block.rescue.is_empty())
+        matches!(&self.kind, SectionKind::Block(block) if self.rank == BODY && !block.rescue.is_empty())
     }
 
     fn begin(&mut self, rank: usize, steps: Arc<[Step]>) {
@@ -229,8 +229,10 @@ impl Frame {
 
     fn begin_next_part(&mut self) -> bool {
         let next = match &mut self.kind {
-            Kind::Steps { queued } => queued.pop_front(),
-            Kind::Block(block) if self.rank != ALWAYS => Some((ALWAYS, Arc::clone(&block.always))),
+            SectionKind::Steps { queued } => queued.pop_front(),
+            SectionKind::Block(block) if self.rank != ALWAYS => {
+                Some((ALWAYS, Arc::clone(&block.always)))
+            }
             _ => None,
         };
         next.map(|(rank, steps)| self.begin(rank, steps)).is_some()

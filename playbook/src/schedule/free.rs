@@ -3,9 +3,9 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use super::batch::{Batch, Jobs, next_finished};
+use super::batch::{Batch, RunningTasks, next_finished};
 use crate::Result;
-use crate::model::Task;
+use crate::model::{Builtin, Keyword, Task};
 
 /// The hosts at one task, for `throttle`.
 #[derive(Default)]
@@ -17,12 +17,18 @@ struct Gate {
 impl Batch<'_> {
     /// A pinned host keeps its fork until it has finished the play.
     pub(super) async fn run_free(&mut self, is_pinned: bool) -> Result<()> {
-        if self.stage.play.level.own("max_fail_percentage").is_some() {
-            self.warn_of_lockstep("max_fail_percentage");
+        if self
+            .state
+            .play
+            .level
+            .own(Keyword::MaxFailPercentage)
+            .is_some()
+        {
+            self.warn_of_lockstep(Keyword::MaxFailPercentage);
         }
         let mut queue: VecDeque<usize> = (0..self.hosts.len()).collect();
         let mut gates: HashMap<String, Gate> = HashMap::new();
-        let mut jobs = Jobs::new();
+        let mut jobs = RunningTasks::new();
         loop {
             while jobs.len() < self.forks()
                 && let Some(index) = queue.pop_front()
@@ -36,7 +42,7 @@ impl Batch<'_> {
                     continue;
                 }
                 gate.running += 1;
-                for keyword in ["run_once", "any_errors_fatal"] {
+                for keyword in [Keyword::RunOnce, Keyword::AnyErrorsFatal] {
                     if self.task_flag(index, &task, keyword)? == Some(true) {
                         self.warn_of_lockstep(keyword);
                     }
@@ -64,9 +70,11 @@ impl Batch<'_> {
     /// Carries out the `meta` tasks on the way.
     async fn next_task(&mut self, index: usize) -> Result<Option<Arc<Task>>> {
         while self.stop.is_none() && !self.hosts[index].cursor.is_done() {
-            self.update_stage();
+            self.update_state();
             match self.task_or_move(index)? {
-                Some(task) if task.builtin == Some("meta") => self.meta(&[index], &task).await?,
+                Some(task) if task.builtin == Some(Builtin::Meta) => {
+                    self.meta(&[index], &task).await?
+                }
                 Some(task) => return Ok(Some(task)),
                 None => {}
             }
@@ -74,8 +82,8 @@ impl Batch<'_> {
         Ok(None)
     }
 
-    fn warn_of_lockstep(&self, keyword: &str) {
-        self.world.warn_on_load(format!(
+    fn warn_of_lockstep(&self, keyword: Keyword) {
+        self.engine.events.warn_once(format!(
             "Using {keyword} with the free strategy is not supported, as each host runs on its own."
         ));
     }

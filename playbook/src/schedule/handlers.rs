@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::keywords::{texts, with_role};
-use crate::model::Task;
-use crate::world::Stage;
-use crate::{Result, World};
+use crate::model::{Keyword, PlayState, Task};
+use crate::value::flat_texts;
+use crate::vars::with_role;
+use crate::{Engine, Result};
 
 #[derive(Default)]
 pub(super) struct Handlers {
@@ -36,15 +36,15 @@ impl Handlers {
     }
 
     /// Names are templated only once something is notified.
-    pub(super) fn read_names(&mut self, world: &Arc<World>, stage: &Stage) -> Result<()> {
+    pub(super) fn read_names(&mut self, engine: &Arc<Engine>, state: &PlayState) -> Result<()> {
         while self.read < self.tasks.len() {
-            self.read_name(world, stage, self.read)?;
+            self.read_name(engine, state, self.read)?;
             self.read += 1;
         }
         Ok(())
     }
 
-    fn read_name(&mut self, world: &Arc<World>, stage: &Stage, index: usize) -> Result<()> {
+    fn read_name(&mut self, engine: &Arc<Engine>, state: &PlayState, index: usize) -> Result<()> {
         let task = &self.tasks[index];
         let level = &task.level;
         let list = |task: &Task| task.level.parent.as_ref().map(Arc::as_ptr);
@@ -57,8 +57,8 @@ impl Handlers {
         };
         let place = &level.position;
         let mut key = format!("{}:{}:{}", place.origin(), place.line(), place.column());
-        if let Some(written) = level.own("name") {
-            let name = world.resolved_at(stage, level, None, written);
+        if let Some(written) = level.own(Keyword::Name) {
+            let name = engine.vars.resolved_at(state, level, None, written);
             match name.and_then(|name| name.to_text()) {
                 Ok(name) => {
                     for alias in aliases(task, &name) {
@@ -68,8 +68,8 @@ impl Handlers {
                 }
                 Err(error) => {
                     self.has_unnamed = true;
-                    if level.inherited("listen").next().is_none() {
-                        world.warn_on_load(format!(
+                    if level.inherited(Keyword::Listen).next().is_none() {
+                        engine.events.warn_once(format!(
                             "Handler '{}' is unusable ({key}): it has no listen topics, and its \
                              name cannot be templated without a host's variables: {}",
                             written.to_text()?,
@@ -79,8 +79,8 @@ impl Handlers {
                 }
             }
         }
-        for topics in level.inherited("listen") {
-            for topic in texts(topics)? {
+        for topics in level.inherited(Keyword::Listen) {
+            for topic in flat_texts(topics)? {
                 for alias in aliases(task, &topic) {
                     let listeners = self.listening.entry(alias).or_default();
                     claim(listeners, key.clone());

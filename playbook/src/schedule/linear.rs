@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Stop;
-use super::batch::{Batch, Jobs, next_finished};
+use super::batch::{Batch, RunningTasks, next_finished};
 use super::cursor::Place;
-use super::keywords::amount;
-use crate::model::Task;
+use crate::model::{Builtin, Keyword, Task};
 use crate::outcome::Outcome;
+use crate::value::amount;
 use crate::{Event, Result};
 
 /// The unfinished hosts by their place, so that a step costs nothing for those that wait.
@@ -17,8 +17,9 @@ type Line = BTreeMap<Place, Vec<usize>>;
 impl Batch<'_> {
     pub(super) async fn run_linear(&mut self) -> Result<()> {
         let tolerated = self
-            .world
-            .play_setting(&self.stage, "max_fail_percentage")?;
+            .engine
+            .vars
+            .play_setting(&self.state, Keyword::MaxFailPercentage)?;
         let tolerated = tolerated.map(|value| amount(&value, "max_fail_percentage"));
         let tolerated = tolerated.transpose()?;
         let mut line = Line::new();
@@ -34,9 +35,9 @@ impl Batch<'_> {
                     task = Some(found);
                 }
             }
-            self.update_stage();
+            self.update_state();
             if let Some(task) = task {
-                if task.builtin == Some("meta") {
+                if task.builtin == Some(Builtin::Meta) {
                     self.meta(&ready, &task).await?;
                 } else if self.run_together(&ready, &task).await? {
                     line.clear();
@@ -45,14 +46,14 @@ impl Batch<'_> {
             }
             self.line_up(&mut line, moved);
             if self.is_beyond(tolerated, self.outright_failures) {
-                self.world.frontend.show(Event::NoHostsLeft);
+                self.engine.events.show(Event::NoHostsLeft);
                 self.stop = Some(Stop::Run);
             }
         }
         let failed = self.hosts.iter().filter(|host| host.cursor.has_failed);
         let failed = failed.count();
         if self.stop.is_none() && failed < self.size && self.is_beyond(tolerated, failed) {
-            self.world.warn_on_load(
+            self.engine.events.warn_once(
                 "More hosts failed than max_fail_percentage allows, but as in Ansible, those that \
                  went on to an 'always' section or to forced handlers do not count."
                     .into(),
@@ -79,8 +80,11 @@ impl Batch<'_> {
     /// Whether a fatal error has also moved the hosts that were waiting.
     async fn run_together(&mut self, ready: &[usize], task: &Arc<Task>) -> Result<bool> {
         let first = ready[0];
-        let is_shared = self.task_flag(first, task, "run_once")?.unwrap_or(false);
-        let runs_once = is_shared || matches!(task.builtin, Some("pause" | "add_host"));
+        let is_shared = self
+            .task_flag(first, task, Keyword::RunOnce)?
+            .unwrap_or(false);
+        let runs_once =
+            is_shared || matches!(task.builtin, Some(Builtin::Pause | Builtin::AddHost));
         let (runners, onlookers) = ready.split_at(if runs_once { 1 } else { ready.len() });
         let outcomes = self.execute_on(runners, task).await?;
         for &index in onlookers {
@@ -97,9 +101,9 @@ impl Batch<'_> {
         }
         let failed = self.settle(task, outcomes)?;
         let is_fatal = !failed.is_empty()
-            && (runs_once && !self.ledger.unreachable.contains(&self.hosts[first].name)
-                || (self.task_flag(first, task, "any_errors_fatal")?)
-                    .unwrap_or(self.world.options.any_errors_fatal));
+            && (runs_once && !self.run.unreachable.contains(&self.hosts[first].name)
+                || (self.task_flag(first, task, Keyword::AnyErrorsFatal)?)
+                    .unwrap_or(self.engine.config().any_errors_fatal));
         if !is_fatal {
             for &index in onlookers {
                 self.hosts[index].cursor.pass();
@@ -113,7 +117,7 @@ impl Batch<'_> {
                 host.cursor.is_beyond_rescue |= is_shared;
                 self.leavers.insert(host.name.clone());
                 if host.cursor.would_be_rescued() {
-                    self.ledger.marked.insert(host.name.clone());
+                    self.run.marked.insert(host.name.clone());
                 }
                 self.fail(index);
             }
@@ -129,7 +133,7 @@ impl Batch<'_> {
     ) -> Result<Vec<(usize, Outcome)>> {
         let width = self.width(runners[0], task)?;
         let id = self.announce(runners[0], task);
-        let (mut jobs, mut outcomes) = (Jobs::new(), Vec::new());
+        let (mut jobs, mut outcomes) = (RunningTasks::new(), Vec::new());
         let mut waiting = runners.iter();
         loop {
             for &index in waiting.by_ref().take(width - jobs.len()) {

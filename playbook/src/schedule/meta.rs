@@ -4,21 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::json;
+use winvoke_conventions::names::FREE_FORM;
 
-use super::Stop;
 use super::batch::Batch;
-use super::keywords::argument;
-use crate::model::Task;
+use super::{Stop, note};
+use crate::model::{Keyword, MetaAction as Meta, RenderKeywords, Task};
 use crate::{Error, Result, Status};
-
-/// For the others, the first host decides for all.
-const FOR_EACH_HOST: [&str; 5] = [
-    "noop",
-    "flush_handlers",
-    "end_host",
-    "end_role",
-    "reset_connection",
-];
 
 impl Batch<'_> {
     pub(super) async fn meta(&mut self, ready: &[usize], task: &Task) -> Result<()> {
@@ -27,28 +18,42 @@ impl Batch<'_> {
     }
 
     async fn carry_out(&mut self, ready: &[usize], task: &Task) -> Result<()> {
-        let (world, host) = (self.world, Some(self.hosts[ready[0]].name.as_str()));
-        let word = argument(task, "_raw_params").unwrap_or_default();
-        let word = world.resolved_at(&self.stage, &task.level, host, &word)?;
-        let word = word.to_text()?;
-        let for_each = FOR_EACH_HOST.contains(&word.as_str());
+        let (engine, host) = (self.engine, Some(self.hosts[ready[0]].name.as_str()));
+        let word = task.argument(FREE_FORM).unwrap_or_default();
+        let word = engine
+            .vars
+            .resolved_at(&self.state, &task.level, host, &word)?;
+        let word: Meta = word.to_text()?.trim().parse().map_err(|_| {
+            Error::new("invalid meta action requested").with_hint(
+                "use noop, flush_handlers, end_host, end_role, end_batch, end_play, \
+                 clear_facts, clear_host_errors, reset_connection or refresh_inventory",
+            )
+        })?;
+        // For the others, the first host decides for all.
+        let for_each = matches!(
+            word,
+            Meta::Noop
+                | Meta::FlushHandlers
+                | Meta::EndHost
+                | Meta::EndRole
+                | Meta::ResetConnection
+        );
         for &index in ready {
             self.hosts[index].cursor.begin_task();
             if for_each || index == ready[0] {
                 self.hosts[index].task_id = self.announce(index, task);
-                let holds = self.holds(index, task, &word)?;
-                let (done, left_out) = wording(&word, task, &self.hosts[index].name);
+                let holds = self.holds(index, task, word)?;
+                let (done, left_out) = wording(word, task, &self.hosts[index].name);
                 if holds {
-                    self.act(index, task, &word).await?;
+                    self.act(index, task, word).await?;
                     if let Some(done) = done {
-                        world.note(|| format!("META: {done}"));
+                        note(engine, || format!("META: {done}"));
                     }
                     continue;
                 }
                 let reason = format!("{word} conditional evaluated to False, {left_out}");
-                world.note(|| format!("META: {reason}"));
-                let values =
-                    json!({"changed": false, "skipped": true, "msg": word, "skip_reason": reason});
+                note(engine, || format!("META: {reason}"));
+                let values = json!({"changed": false, "skipped": true, "msg": word.to_string(), "skip_reason": reason});
                 self.show_result(index, task, Status::Skipped, &values, None);
             }
             self.hosts[index].cursor.pass();
@@ -56,52 +61,59 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn holds(&self, index: usize, task: &Task, word: &str) -> Result<bool> {
-        if task.level.inherited("when").next().is_none() {
+    fn holds(&self, index: usize, task: &Task, word: Meta) -> Result<bool> {
+        if task.level.inherited(Keyword::When).next().is_none() {
             return Ok(true);
         }
-        if matches!(word, "noop" | "refresh_inventory" | "reset_connection") {
+        if matches!(
+            word,
+            Meta::Noop | Meta::RefreshInventory | Meta::ResetConnection
+        ) {
             let warning = format!("{word} task does not support when conditional");
-            self.world.warn_on_load(warning);
+            self.engine.events.warn_once(warning);
             return Ok(true);
         }
         let host = Some(self.hosts[index].name.as_str());
-        let scope = self.world.scope(&self.stage, &task.level, host)?;
-        Ok(self.world.false_condition(&task.level, &scope)?.is_none())
+        let scope = self.engine.vars.scope(&self.state, &task.level, host)?;
+        Ok(self
+            .engine
+            .templar()
+            .false_condition(&task.level, &scope)?
+            .is_none())
     }
 
-    async fn act(&mut self, index: usize, task: &Task, word: &str) -> Result<()> {
+    async fn act(&mut self, index: usize, task: &Task, word: Meta) -> Result<()> {
         match word {
-            "flush_handlers" | "end_role" if task.is_handler => {
+            Meta::FlushHandlers | Meta::EndRole if task.is_handler => {
                 return Err(Error::new(format!("{word} cannot be used as a handler"))
                     .with_hint("move it among the tasks"));
             }
-            "flush_handlers" => return self.flush_handlers(index),
-            "end_role" if self.hosts[index].cursor.end_role() => return Ok(()),
-            "end_role" => {
+            Meta::FlushHandlers => return self.flush_handlers(index),
+            Meta::EndRole if self.hosts[index].cursor.end_role() => return Ok(()),
+            Meta::EndRole => {
                 return Err(
                     Error::new("Cannot execute 'end_role' from outside of a role")
                         .with_hint("use end_host or end_play here"),
                 );
             }
-            "noop" => {}
-            "end_host" => self.remove(index),
-            "end_batch" => self.stop = Some(Stop::Batch),
-            "end_play" => self.stop = Some(Stop::Play),
-            "reset_connection" => self.world.reset_connection(&self.hosts[index].name).await,
-            "refresh_inventory" => self.world.refresh_inventory()?,
-            "clear_facts" => {
+            Meta::Noop => {}
+            Meta::EndHost => self.remove(index),
+            Meta::EndBatch => self.stop = Some(Stop::Batch),
+            Meta::EndPlay => self.stop = Some(Stop::Play),
+            Meta::ResetConnection => {
+                self.engine
+                    .controller
+                    .sessions
+                    .reset(&self.hosts[index].name)
+                    .await
+            }
+            Meta::RefreshInventory => self.engine.vars.inventory.refresh()?,
+            Meta::ClearFacts => {
                 for host in &self.hosts {
-                    self.world.clear_facts(&host.name);
+                    self.engine.vars.hosts.clear_facts(&host.name);
                 }
             }
-            "clear_host_errors" => self.clear_host_errors(),
-            _ => {
-                return Err(Error::new("invalid meta action requested").with_hint(
-                    "use noop, flush_handlers, end_host, end_role, end_batch, end_play, \
-                     clear_facts, clear_host_errors, reset_connection or refresh_inventory",
-                ));
-            }
+            Meta::ClearHostErrors => self.clear_host_errors(),
         }
         self.hosts[index].cursor.pass();
         Ok(())
@@ -109,11 +121,11 @@ impl Batch<'_> {
 
     /// A host that has left this play takes part again from the next one on.
     fn clear_host_errors(&mut self) {
-        let names = Arc::clone(&self.stage.all_hosts);
+        let names = Arc::clone(&self.state.all_hosts);
         let names: HashSet<_> = names.iter().collect();
-        self.ledger.failed.retain(|name| !names.contains(name));
-        self.ledger.unreachable.retain(|name| !names.contains(name));
-        self.ledger.marked.clear();
+        self.run.failed.retain(|name| !names.contains(name));
+        self.run.unreachable.retain(|name| !names.contains(name));
+        self.run.marked.clear();
         self.outright_failures = 0;
         for host in &mut self.hosts {
             host.cursor.forgive();
@@ -122,28 +134,28 @@ impl Batch<'_> {
 }
 
 /// What `-vv` says of an action that is carried out, and of one that is skipped.
-fn wording(word: &str, task: &Task, host: &str) -> (Option<String>, String) {
+fn wording(word: Meta, task: &Task, host: &str) -> (Option<String>, String) {
     let role = task.level.current_role().map_or("", |role| &role.name);
     let (done, left_out) = match word {
-        "flush_handlers" => (
+        Meta::FlushHandlers => (
             "triggered running handlers for {host}",
             "not running handlers for {host}",
         ),
-        "end_role" => return (None, format!("continuing role {role} for {host}")),
-        "end_host" => ("ending play for {host}", "continuing execution for {host}"),
-        "end_batch" => ("ending batch", "continuing current batch"),
-        "end_play" => ("ending play", "continuing play"),
-        "clear_facts" => (
+        Meta::EndRole => return (None, format!("continuing role {role} for {host}")),
+        Meta::EndHost => ("ending play for {host}", "continuing execution for {host}"),
+        Meta::EndBatch => ("ending batch", "continuing current batch"),
+        Meta::EndPlay => ("ending play", "continuing play"),
+        Meta::ClearFacts => (
             "facts cleared",
             "not clearing facts and fact cache for {host}",
         ),
-        "clear_host_errors" => (
+        Meta::ClearHostErrors => (
             "cleared host errors",
             "not clearing host error state for {host}",
         ),
-        "refresh_inventory" => ("inventory successfully refreshed", ""),
-        "reset_connection" => ("reset connection", ""),
-        _ => (word, "doing nothing"),
+        Meta::RefreshInventory => ("inventory successfully refreshed", ""),
+        Meta::ResetConnection => ("reset connection", ""),
+        Meta::Noop => ("noop", "doing nothing"),
     };
     let for_host = |text: &str| text.replace("{host}", host);
     (Some(for_host(done)), for_host(left_out))

@@ -4,34 +4,25 @@ mod batch;
 mod cursor;
 mod free;
 mod handlers;
-mod keywords;
 mod linear;
 mod meta;
+mod prompts;
 mod results;
 mod serial;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::sync::{Arc, PoisonError};
-
-use winvoke_template::Value;
+use std::sync::Arc;
 
 use self::batch::Batch;
-use self::keywords::texts;
-use crate::keyword::one_or_many;
-use crate::model::Play;
-use crate::world::Stage;
-use crate::{Error, Event, Playbook, Result, Tally, World};
-
-/// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ending {
-    /// `ansible-playbook`'s.
-    pub exit_code: u8,
-}
+use crate::model::{Keyword, Play, PlayState};
+use crate::value::one_or_many;
+use crate::{Engine, Event, Playbook, Result, Tally};
 
 /// What lasts from one play to the next.
 #[derive(Default)]
-struct Ledger {
+struct RunState {
     tallies: BTreeMap<String, Tally>,
     failed: HashSet<String>,
     unreachable: HashSet<String>,
@@ -46,7 +37,7 @@ struct Ledger {
     has_parse_error: bool,
 }
 
-impl Ledger {
+impl RunState {
     fn exit_code(&self) -> u8 {
         match (self.unreachable.is_empty(), self.failed.is_empty()) {
             (false, _) => 4,
@@ -68,151 +59,126 @@ enum Stop {
     Run,
 }
 
-impl World {
-    /// Runs the playbooks in turn, up to the first that fails, and shows a recap after each.
-    pub async fn run(self: &Arc<Self>, playbooks: &[Playbook]) -> Ending {
-        let mut ledger = Ledger {
-            sought: self.options.start_at_task.clone(),
-            ..Ledger::default()
-        };
-        let mut exit_code = 0;
-        for playbook in playbooks {
-            let ran = self.run_playbook(playbook, &mut ledger).await;
-            self.show_template_warnings(&ledger);
-            if let Err(error) = ran {
-                self.frontend.show(Event::Error(error));
-                let exit_code = if ledger.has_parse_error { 4 } else { 1 };
-                return Ending { exit_code };
-            }
-            let recap = ledger.tallies.clone().into_iter().collect();
-            self.frontend.show(Event::Recap(recap));
-            exit_code = ledger.exit_code();
-            if exit_code != 0 {
-                break;
-            }
+/// Runs the playbooks in turn, up to the first that fails, and shows a recap after each.
+/// Returns the exit code of `ansible-playbook`.
+pub async fn run(engine: &Arc<Engine>, playbooks: &[Playbook]) -> u8 {
+    let mut run = RunState {
+        sought: engine.vars.options.start_at_task.clone(),
+        ..RunState::default()
+    };
+    let mut exit_code = 0;
+    for playbook in playbooks {
+        let ran = run_playbook(engine, playbook, &mut run).await;
+        show_template_warnings(engine, &run);
+        if let Err(error) = ran {
+            engine.events.show(Event::Error(error));
+            return if run.has_parse_error { 4 } else { 1 };
         }
-        if let Some(name) = &ledger.sought {
-            self.frontend.show(Event::Warning(format!(
-                "No matching task \"{name}\" found. --start-at-task can only follow static imports."
-            )));
+        let recap = run.tallies.clone().into_iter().collect();
+        engine.events.show(Event::Recap(recap));
+        exit_code = run.exit_code();
+        if exit_code != 0 {
+            break;
         }
-        Ending { exit_code }
     }
+    if let Some(name) = &run.sought {
+        engine.events.show(Event::Warning(format!(
+            "No matching task \"{name}\" found. --start-at-task can only follow static imports."
+        )));
+    }
+    exit_code
+}
 
-    async fn run_playbook(
-        self: &Arc<Self>,
-        playbook: &Playbook,
-        ledger: &mut Ledger,
-    ) -> Result<()> {
-        self.frontend.show(Event::PlaybookStart {
-            path: playbook.path.clone(),
-            plays: playbook.plays.len(),
+async fn run_playbook(engine: &Arc<Engine>, playbook: &Playbook, run: &mut RunState) -> Result<()> {
+    engine.events.show(Event::PlaybookStart {
+        path: playbook.path.clone(),
+        plays: playbook.plays.len(),
+    });
+    for play in &playbook.plays {
+        let stop = run_play(engine, play, run).await;
+        if stop.map_err(|error| error.at(&play.level.position))? == Stop::Run {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn note(engine: &Engine, text: impl FnOnce() -> String) {
+    if engine.config().verbosity >= 2 {
+        engine.events.show(Event::Note(text()));
+    }
+}
+
+/// A warning does not say which of the running tasks gave it, so one `no_log` hides them all.
+fn show_template_warnings(engine: &Engine, run: &RunState) {
+    for warning in engine.templar().take_warnings() {
+        engine.events.warn_once(match run.hidden_tasks.is_empty() {
+            true => warning,
+            false => "A template gave a warning, which no_log hides.".into(),
         });
-        for play in &playbook.plays {
-            let stop = self.run_play(play, ledger).await;
-            if stop.map_err(|error| error.at(&play.level.position))? == Stop::Run {
-                break;
+    }
+}
+
+async fn run_play(engine: &Arc<Engine>, play: &Arc<Play>, run: &mut RunState) -> Result<Stop> {
+    let mut state = PlayState::before_start(play);
+    engine.vars.inventory.enter(&play.folder)?;
+    state.prompted = Arc::new(prompts::ask_all(engine, play).await?);
+    let pattern = engine.vars.host_pattern(&state)?;
+    state.name = match play.level.own(Keyword::Name) {
+        Some(name) => engine.vars.shown_name(&state, &play.level, None, name),
+        None => pattern.clone(),
+    };
+    let mut hosts = engine.vars.inventory.select(&pattern)?;
+    // These stay in the inventory's order.
+    state.all_hosts = Arc::new(hosts.clone());
+    if let Some(order) = engine.vars.play_setting(&state, Keyword::Order)? {
+        serial::arrange(&mut hosts, &order.to_text()?)?;
+    }
+    let check_mode = engine
+        .vars
+        .flag(&state, &play.level, None, Keyword::CheckMode)?;
+    let name = state.name.clone();
+    let announce = || {
+        engine.events.show(Event::PlayStart {
+            name: name.clone(),
+            check_mode: check_mode.unwrap_or(engine.vars.options.check),
+        });
+    };
+    if hosts.is_empty() {
+        announce();
+        engine.events.show(Event::NoHostsMatched);
+        return Ok(Stop::Play);
+    }
+    let sizes = engine.vars.play_setting(&state, Keyword::Serial)?;
+    let batches = serial::split(&hosts, &sizes.as_ref().map(one_or_many).unwrap_or_default())?;
+    let mut is_stale = true;
+    for names in batches {
+        announce();
+        fail_marked_hosts(engine, run);
+        if is_stale {
+            let active = state.all_hosts.iter().filter(|host| !run.is_out(host));
+            state.active_hosts = Arc::new(active.cloned().collect());
+        }
+        let mut batch = Batch::new(engine, run, state.clone(), names)?;
+        match batch.run().await? {
+            Stop::Batch => {
+                is_stale = !Arc::ptr_eq(&state.active_hosts, &batch.state.active_hosts);
             }
-        }
-        Ok(())
-    }
-
-    fn note(&self, text: impl FnOnce() -> String) {
-        if self.options.verbosity >= 2 {
-            self.frontend.show(Event::Note(text()));
+            stop => return Ok(stop),
         }
     }
+    Ok(Stop::Play)
+}
 
-    /// A warning does not say which of the running tasks gave it, so one `no_log` hides them all.
-    fn show_template_warnings(&self, ledger: &Ledger) {
-        for warning in self.templar.take_warnings() {
-            self.warn_on_load(match ledger.hidden_tasks.is_empty() {
-                true => warning,
-                false => "A template gave a warning, which no_log hides.".into(),
-            });
-        }
-    }
-
-    async fn run_play(self: &Arc<Self>, play: &Arc<Play>, ledger: &mut Ledger) -> Result<Stop> {
-        let mut stage = Stage::before_start(play);
-        stage.prompted = Arc::new(self.begin_play(play).await?);
-        let pattern = self.play_setting(&stage, "hosts")?.unwrap_or_default();
-        let pattern = texts(&pattern)?.join(",");
-        stage.name = match play.level.own("name") {
-            Some(name) => self.shown_name(&stage, &play.level, None, name),
-            None => pattern.clone(),
-        };
-        let mut hosts = self.select_hosts(&pattern)?;
-        // These stay in the inventory's order.
-        stage.all_hosts = Arc::new(hosts.clone());
-        if let Some(order) = self.play_setting(&stage, "order")? {
-            serial::arrange(&mut hosts, &order.to_text()?)?;
-        }
-        let check_mode = self.flag(&stage, &play.level, None, "check_mode")?;
-        let name = stage.name.clone();
-        let announce = || {
-            self.frontend.show(Event::PlayStart {
-                name: name.clone(),
-                check_mode: check_mode.unwrap_or(self.options.check),
-            });
-        };
-        if hosts.is_empty() {
-            announce();
-            self.frontend.show(Event::NoHostsMatched);
-            return Ok(Stop::Play);
-        }
-        let sizes = self.play_setting(&stage, "serial")?;
-        let batches = serial::split(&hosts, &sizes.as_ref().map(one_or_many).unwrap_or_default())?;
-        let mut is_stale = true;
-        for names in batches {
-            announce();
-            self.fail_marked_hosts(ledger);
-            if is_stale {
-                let active = stage.all_hosts.iter().filter(|host| !ledger.is_out(host));
-                stage.active_hosts = Arc::new(active.cloned().collect());
-            }
-            let mut batch = Batch::new(self, ledger, stage.clone(), names)?;
-            match batch.run().await? {
-                Stop::Batch => {
-                    is_stale = !Arc::ptr_eq(&stage.active_hosts, &batch.stage.active_hosts);
-                }
-                stop => return Ok(stop),
-            }
-        }
-        Ok(Stop::Play)
-    }
-
-    fn fail_marked_hosts(&self, ledger: &mut Ledger) {
-        let marked = std::mem::take(&mut ledger.marked).into_iter();
-        let names = Vec::from_iter(marked.filter(|name| !ledger.is_out(name)));
-        if !names.is_empty() {
-            self.frontend.show(Event::Warning(format!(
-                "As in Ansible, hosts that any_errors_fatal sent to 'rescue' for another host's \
+fn fail_marked_hosts(engine: &Engine, run: &mut RunState) {
+    let marked = std::mem::take(&mut run.marked).into_iter();
+    let names = Vec::from_iter(marked.filter(|name| !run.is_out(name)));
+    if !names.is_empty() {
+        engine.events.show(Event::Warning(format!(
+            "As in Ansible, hosts that any_errors_fatal sent to 'rescue' for another host's \
                  failure count as failed from here on: {}",
-                names.join(", ")
-            )));
-        }
-        ledger.failed.extend(names);
+            names.join(", ")
+        )));
     }
-
-    fn select_hosts(&self, pattern: &str) -> Result<Vec<String>> {
-        let inventory = self.inventory.read();
-        let selection = inventory
-            .unwrap_or_else(PoisonError::into_inner)
-            .select(pattern, self.options.limit.as_deref())
-            .map_err(|error| Error::new(error.to_string()))?;
-        for warning in selection.warnings {
-            let is_mismatch = warning.starts_with("Could not match supplied host pattern");
-            match self.options.host_pattern_mismatch.as_deref() {
-                Some("error") if is_mismatch => return Err(Error::new(warning)),
-                Some("ignore") if is_mismatch => {}
-                _ => self.warn_on_load(warning),
-            }
-        }
-        Ok(selection.hosts)
-    }
-
-    fn play_setting(self: &Arc<Self>, stage: &Stage, keyword: &str) -> Result<Option<Value>> {
-        self.setting(stage, &stage.play.level, None, keyword)
-    }
+    run.failed.extend(names);
 }

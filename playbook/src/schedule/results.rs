@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde_json::{Map, json};
+use winvoke_conventions::CENSORED;
 use winvoke_template::Value;
 
 use super::batch::Batch;
 use super::cursor::Inclusions;
-use crate::event::HIDDEN;
+use super::{note, show_template_warnings};
 use crate::load::ends_run;
-use crate::model::{Step, Task};
+use crate::model::{Keyword, Step, Task};
 use crate::outcome::{Change, Include, Outcome};
 use crate::{Error, Event, HostResult, Result, Status, Tally, Vars};
 
@@ -39,7 +40,7 @@ impl Batch<'_> {
                     failed.insert(index);
                     self.tally(index).unreachable += 1;
                     let name = self.hosts[index].name.clone();
-                    self.ledger.unreachable.insert(name);
+                    self.run.unreachable.insert(name);
                     self.remove(index);
                 }
                 _ if !outcome.includes.is_empty() => including.push((index, outcome.includes)),
@@ -60,9 +61,9 @@ impl Batch<'_> {
             }
         }
         self.include(task, including, &mut failed)?;
-        self.world.show_template_warnings(self.ledger);
+        show_template_warnings(self.engine, self.run);
         for index in indexes {
-            self.ledger.hidden_tasks.remove(&index);
+            self.run.hidden_tasks.remove(&index);
         }
         Ok(failed)
     }
@@ -77,7 +78,7 @@ impl Batch<'_> {
     ) -> Result<()> {
         for change in &outcome.changes {
             if has_run_it || !matches!(change, Change::AddHost { .. } | Change::GroupBy { .. }) {
-                let applied = self.world.apply(&self.hosts[index].name, change);
+                let applied = self.engine.vars.apply(&self.hosts[index].name, change);
                 applied.map_err(|error| error.at(&task.level.position))?;
             }
         }
@@ -86,7 +87,7 @@ impl Batch<'_> {
 
     fn tally(&mut self, index: usize) -> &mut Tally {
         let name = self.hosts[index].name.clone();
-        self.ledger.tallies.entry(name).or_default()
+        self.run.tallies.entry(name).or_default()
     }
 
     fn count_failure(&mut self, index: usize, task: &Task, result: Value) -> Result<()> {
@@ -97,7 +98,7 @@ impl Batch<'_> {
                 ("ansible_failed_result".into(), result),
             ]);
             let change = Change::Set { host: None, vars };
-            self.world.apply(&self.hosts[index].name, &change)?;
+            self.engine.vars.apply(&self.hosts[index].name, &change)?;
         } else {
             self.tally(index).failed += 1;
             // It is no longer among the play's hosts while it runs `always`.
@@ -112,7 +113,7 @@ impl Batch<'_> {
         let plain = |value: &Value| value.to_json().unwrap_or_default();
         let mut fields = Map::new();
         for (keyword, value) in &task.level.keywords {
-            fields.insert((*keyword).to_owned(), plain(value));
+            fields.insert(keyword.to_string(), plain(value));
         }
         let mut args = Map::new();
         if !self.is_hidden(index, task) {
@@ -122,8 +123,8 @@ impl Batch<'_> {
             fields.clear();
         }
         let host = &self.hosts[index].name;
-        let name = task.level.own("name");
-        let name = name.map(|_| self.world.task_name(&self.stage, task, host));
+        let name = task.level.own(Keyword::Name);
+        let name = name.map(|_| self.engine.vars.task_name(&self.state, task, host));
         fields.insert("name".into(), name.unwrap_or_default().into());
         fields.insert("action".into(), plain(&task.action));
         fields.insert("args".into(), args.into());
@@ -138,17 +139,18 @@ impl Batch<'_> {
                     "The requested handler '{name}' was not found in either the main handlers \
                      list nor in the listening handlers list"
                 );
-                if self.world.options.error_on_missing_handler.unwrap_or(true) {
+                if self.engine.config().error_on_missing_handler {
                     return Err(Error::new(cause)
                         .with_hint("define a handler with that 'name' or 'listen' topic")
                         .at(&task.level.position));
                 }
-                self.world.warn_on_load(cause);
+                self.engine.events.warn_once(cause);
             } else if task.is_handler {
                 self.make_due(index, handlers);
             } else {
-                self.world
-                    .note(|| format!("Notification for handler {name} has been saved."));
+                note(self.engine, || {
+                    format!("Notification for handler {name} has been saved.")
+                });
                 self.hosts[index].notifications.insert(name);
             }
         }
@@ -173,7 +175,7 @@ impl Batch<'_> {
                         queue.push_back((rank, Arc::clone(steps)));
                     }
                     Err(error) if ends_run(error) => {
-                        self.ledger.has_parse_error = true;
+                        self.run.has_parse_error = true;
                         return Err(error.clone());
                     }
                     Err(error) => drop(faults.entry(index).or_insert_with(|| error.clone())),
@@ -196,14 +198,14 @@ impl Batch<'_> {
         include: &Include,
         members: &[usize],
     ) -> Result<Arc<[Step]>> {
-        let included = self.world.include(&self.stage, task, include)?;
+        let included = self.engine.loader.include(&self.state, task, include)?;
         for role in included.public_roles {
-            Arc::make_mut(&mut self.stage).publish(role);
+            Arc::make_mut(&mut self.state).publish(role);
             self.handlers.retry_names();
         }
         self.handlers.add(&included.handlers);
         let hosts = members.iter().map(|&index| self.hosts[index].name.clone());
-        self.world.frontend.show(Event::Included {
+        self.engine.events.show(Event::Included {
             what: included.what,
             hosts: hosts.collect(),
             item: include
@@ -219,7 +221,7 @@ impl Batch<'_> {
         let cause = error.cause();
         let values = json!({"changed": false, "failed": true, "msg": cause, "reason": cause});
         if self.is_hidden(index, task) {
-            let shown = json!({"changed": false, "censored": HIDDEN});
+            let shown = json!({"changed": false, "censored": CENSORED});
             let error = Error::new("the task failed, and no_log hides why");
             self.show_result(index, task, Status::Failed, &shown, Some(error));
         } else {
@@ -236,14 +238,18 @@ impl Batch<'_> {
         values: &serde_json::Value,
         error: Option<Error>,
     ) {
-        self.world.frontend.show(Event::Result(HostResult {
+        self.engine.events.show(Event::Result(HostResult {
             task_id: self.hosts[index].task_id,
             host: self.hosts[index].name.clone(),
             delegated_to: None,
-            action: task.builtin.unwrap_or_default().to_owned(),
+            action: task
+                .builtin
+                .map(|name| name.to_string())
+                .unwrap_or_default(),
             status,
             ignored: false,
             values: values.as_object().cloned().unwrap_or_default(),
+            deprecations: Vec::new(),
             label: None,
             is_loop: false,
             always_show: false,

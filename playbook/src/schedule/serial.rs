@@ -2,7 +2,7 @@
 
 use winvoke_template::Value;
 
-use super::keywords::amount;
+use crate::value::amount;
 use crate::{Error, Result};
 
 pub(super) fn arrange(hosts: &mut [String], order: &str) -> Result<()> {

@@ -1,45 +1,46 @@
 //! The variables of a command that has no playbook.
 
-use std::path::Path;
 use std::sync::Arc;
 
+use winvoke_controller::{CallSite, HostScope};
 use winvoke_template::Scope;
 
-use crate::World;
-use crate::world::Stage;
+use super::VariableManager;
+use crate::Result;
+use crate::model::{Play, PlayState};
 
 /// Hosts, as the tasks of an otherwise empty play would see them.
-pub struct AdHoc {
-    world: Arc<World>,
-    stage: Stage,
+pub struct AdHocScopes {
+    vars: Arc<VariableManager>,
+    state: PlayState,
 }
 
-impl AdHoc {
-    pub fn new(world: Arc<World>, folder: &Path, hosts: Vec<String>) -> Self {
+impl AdHocScopes {
+    pub fn new(vars: &Arc<VariableManager>, hosts: Vec<String>) -> Self {
         let hosts = Arc::new(hosts);
-        let stage = Stage {
+        let state = PlayState {
             all_hosts: Arc::clone(&hosts),
             active_hosts: Arc::clone(&hosts),
             batch: hosts,
-            ..Stage::before_start(&crate::load::empty_play(folder))
+            ..PlayState::before_start(&Play::ad_hoc(&vars.config().playbook_folder(), "all"))
         };
-        Self { world, stage }
+        let vars = Arc::clone(vars);
+        Self { vars, state }
     }
 
-    /// Whether only a play can run a module that is not in PowerShell.
-    pub fn needs_a_play(&self, module: &str, has_local_host: impl FnOnce() -> bool) -> bool {
-        self.world.has_action(module, has_local_host)
+    /// What all hosts share.
+    pub fn common(&self) -> Result<Scope> {
+        self.vars.scope(&self.state, &self.state.play.level, None)
     }
 
-    /// What a task's arguments see. Without a host, only what all hosts share.
-    pub fn scope(&self, host: Option<&str>) -> crate::Result<Scope> {
-        self.world.scope(&self.stage, &self.stage.play.level, host)
+    pub fn host(&self, name: &str) -> Result<HostScope> {
+        (self.vars).host_variables(&self.state, &self.state.play.level, name)
     }
 
-    /// As [`Self::scope`], but a connection variable is there only if somebody has set it.
-    pub fn settings(&self, host: &str) -> crate::Result<Scope> {
-        let level = &self.stage.play.level;
-        let layers = self.world.layers(&self.stage, level, Some(host))?;
-        Ok(Scope::new(layers.without_defaults()))
+    pub fn site(&self, host: &HostScope) -> CallSite {
+        CallSite {
+            scope: host.all.clone(),
+            search_path: vec![self.state.play.folder.clone()],
+        }
     }
 }

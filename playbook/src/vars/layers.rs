@@ -1,18 +1,18 @@
 //! The order of precedence.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
+use winvoke_controller::HostScope;
 use winvoke_inventory::HostVariables;
 use winvoke_template::{Scope, Value, Variables};
 
+use super::VariableManager;
 use super::magic::Magic;
-use super::merged;
 use super::store::Facts;
-use crate::keyword::one_or_many;
-use crate::model::{Level, LevelKind, Role};
-use crate::world::Stage;
-use crate::{Result, Vars, World};
+use crate::model::{Keyword, Level, LevelKind, PlayState, Role};
+use crate::value::{merged, one_or_many};
+use crate::{Result, Vars};
 
 #[derive(Clone)]
 enum Layer {
@@ -21,7 +21,7 @@ enum Layer {
     Facts(Arc<Facts>),
     Level(Arc<Level>),
     Role(Arc<Role>, fn(&Role) -> &Vars),
-    Extra(Arc<World>),
+    Extra(Arc<VariableManager>),
 }
 
 impl Layer {
@@ -32,26 +32,26 @@ impl Layer {
             Self::Facts(facts) => &**facts,
             Self::Level(level) => &level.vars,
             Self::Role(role, part) => part(role),
-            Self::Extra(world) => &world.options.extra_vars,
+            Self::Extra(vars) => &vars.options.extra_vars,
         }
     }
 }
 
 #[derive(Clone)]
-pub(super) struct Layers {
+struct Layers {
     /// From the weakest to the strongest.
     layers: Vec<Layer>,
     magic: Magic,
 }
 
 impl Layers {
-    pub(super) fn without_defaults(mut self) -> Self {
+    fn without_defaults(mut self) -> Self {
         self.magic.has_defaults = false;
         self
     }
 
     fn defined(&self, name: &str) -> Option<Value> {
-        if !self.magic.world.options.merges_hashes {
+        if !self.magic.vars.config().merges_hashes() {
             return self
                 .layers
                 .iter()
@@ -124,14 +124,9 @@ struct HostLayers {
     is_known: bool,
 }
 
-impl World {
+impl VariableManager {
     fn host_layers(&self, host: Option<&str>) -> HostLayers {
-        let inventory = self
-            .inventory
-            .read()
-            .unwrap_or_else(PoisonError::into_inner);
-        let written = host.and_then(|host| inventory.variables(host));
-        drop(inventory);
+        let written = host.and_then(|host| self.inventory.read().variables(host));
         let mut own = HostLayers {
             is_known: written.is_some(),
             below: Vec::from_iter(written.map(Layer::Inventory)),
@@ -145,8 +140,8 @@ impl World {
                 let names = names.map(|name| (name.to_owned(), host.into()));
                 own.below.push(Layer::Plain(Arc::new(names.into())));
             }
-            let state = self.host_state(host);
-            if self.options.inject_facts_as_vars != Some(false) {
+            let state = self.hosts.host_state(host);
+            if self.config().inject_facts_as_vars {
                 own.below.push(Layer::Facts(Arc::clone(&state.facts)));
             }
             own.above = vec![Layer::Plain(state.included), Layer::Plain(state.set)];
@@ -173,27 +168,31 @@ impl World {
     /// Without a host: what a play's keywords and static imports see.
     pub(crate) fn scope(
         self: &Arc<Self>,
-        stage: &Stage,
+        state: &PlayState,
         level: &Arc<Level>,
         host: Option<&str>,
     ) -> Result<Scope> {
-        self.layers(stage, level, host).map(Scope::new)
+        self.layers(state, level, host).map(Scope::new)
     }
 
-    /// As [`Self::scope`], but a connection variable is there only if somebody has set it.
-    pub(crate) fn defined_scope(
+    /// As [`Self::scope`], for reaching the host.
+    pub(crate) fn host_variables(
         self: &Arc<Self>,
-        stage: &Stage,
+        state: &PlayState,
         level: &Arc<Level>,
         host: &str,
-    ) -> Result<Scope> {
-        let layers = self.layers(stage, level, Some(host))?;
-        Ok(Scope::new(layers.without_defaults()))
+    ) -> Result<HostScope> {
+        let layers = self.layers(state, level, Some(host))?;
+        Ok(HostScope {
+            name: host.to_owned(),
+            all: Scope::new(layers.clone()),
+            defined: Scope::new(layers.without_defaults()),
+        })
     }
 
-    pub(super) fn layers(
+    fn layers(
         self: &Arc<Self>,
-        stage: &Stage,
+        state: &PlayState,
         level: &Arc<Level>,
         host: Option<&str>,
     ) -> Result<Layers> {
@@ -209,8 +208,8 @@ impl World {
         };
         let own = self.host_layers(host);
         let magic = Magic {
-            world: Arc::clone(self),
-            stage: Arc::new(stage.clone()),
+            vars: Arc::clone(self),
+            state: Arc::new(state.clone()),
             level: Some(Arc::clone(level)),
             host: host.map(Arc::from),
             facts: own.facts,
@@ -218,16 +217,16 @@ impl World {
         };
 
         let mut layers = Vec::new();
-        for role in stage.distinct_roles.iter().chain(roles()) {
+        for role in state.distinct_roles.iter().chain(roles()) {
             push_role(&mut layers, role, |role| &role.defaults);
         }
         layers.extend(own.below);
         layers.extend(of_kind(&[LevelKind::Play]));
         layers.extend(of_kind(&[LevelKind::PlaybookImport]).rev());
-        layers.push(Layer::Plain(Arc::clone(&stage.prompted)));
+        layers.push(Layer::Plain(Arc::clone(&state.prompted)));
 
         let mut above = Vec::new();
-        for role in stage.distinct_roles.iter() {
+        for role in state.distinct_roles.iter() {
             push_role(&mut above, role, |role| &role.vars);
         }
         for level in &levels {
@@ -247,13 +246,14 @@ impl World {
         above.extend(of_kind(&[LevelKind::Include]));
         above.push(Layer::Extra(Arc::clone(self)));
 
-        for entry in stage
+        for entry in state
             .play
             .level
-            .own("vars_files")
+            .own(Keyword::VarsFiles)
             .into_iter()
             .flat_map(one_or_many)
         {
+            let has_facts = host.is_some_and(|host| self.hosts.has_facts(host));
             let so_far = || {
                 let mut layers = layers.clone();
                 layers.push(Layer::Extra(Arc::clone(self)));
@@ -262,7 +262,9 @@ impl World {
                     magic: magic.clone(),
                 })
             };
-            let file = self.vars_file(&stage.play, &entry, &so_far(), host)?;
+            let file = self
+                .files
+                .vars_file(&state.play, &entry, &so_far(), host, has_facts)?;
             layers.extend(file.map(Layer::Plain));
         }
         layers.extend(above);

@@ -1,23 +1,18 @@
 //! The variables that Ansible defines itself. Each is made only when a template asks for it.
 
 use std::path::Path;
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use winvoke_controller::config::DEFAULT_TIMEOUT;
+use winvoke_controller::installed;
+use winvoke_conventions::{ANSIBLE_VERSION, lock};
 use winvoke_template::{Scope, Text, Value, Variables};
 use winvoke_yaml::Position;
 
-use super::search_path;
 use super::store::Facts;
-use crate::World;
-use crate::keyword::one_or_many;
-use crate::model::{Level, Role};
-use crate::world::Stage;
-
-/// The release whose behaviour winvoke follows.
-const VERSION: [i64; 3] = [2, 21, 6];
-
-/// Ansible's default for `-T`, in seconds.
-const TIMEOUT: u64 = 10;
+use super::{VariableManager, search_path};
+use crate::model::{Keyword, Level, PlayState, Role};
+use crate::value::one_or_many;
 
 const NAMES: &str = "ansible_facts groups playbook_dir ansible_playbook_python ansible_config_file \
     ansible_version ansible_check_mode ansible_diff_mode ansible_forks ansible_inventory_sources \
@@ -29,8 +24,8 @@ const NAMES: &str = "ansible_facts groups playbook_dir ansible_playbook_python a
 
 #[derive(Clone)]
 pub(super) struct Magic {
-    pub(super) world: Arc<World>,
-    pub(super) stage: Arc<Stage>,
+    pub(super) vars: Arc<VariableManager>,
+    pub(super) state: Arc<PlayState>,
     /// `None` within `hostvars`, which shows nothing of the play.
     pub(super) level: Option<Arc<Level>>,
     pub(super) host: Option<Arc<str>>,
@@ -76,43 +71,38 @@ fn dependency_names<'a>(roles: &'a [Arc<Role>], names: &mut indexmap::IndexSet<&
 
 impl Magic {
     pub(super) fn get(&self, name: &str) -> Option<Value> {
-        let options = &self.world.options;
+        let (options, config) = (&self.vars.options, self.vars.config());
         Some(match name {
             "ansible_facts" => self.facts.as_ref()?.namespaced(),
             "hostvars" => Value::Scope(Scope::new(HostVars(self.clone()))),
-            "groups" => self
-                .world
-                .inventory
-                .read()
-                .unwrap_or_else(PoisonError::into_inner)
-                .groups(),
-            "playbook_dir" => path(&self.stage.play.folder),
-            "ansible_playbook_python" => path(crate::hosts::PYTHON.as_deref()?),
-            "ansible_config_file" => options.config_file.as_deref().map(path).into(),
+            "groups" => self.vars.inventory.read().groups(),
+            "playbook_dir" => path(&self.state.play.folder),
+            "ansible_playbook_python" => path(installed::PYTHON.as_deref()?),
+            "ansible_config_file" => config.file().map(path).into(),
             "ansible_version" => ansible_version(),
             "ansible_check_mode" => options.check.into(),
-            "ansible_diff_mode" => options.diff.into(),
-            "ansible_forks" => options.forks.into(),
-            "ansible_inventory_sources" => options
-                .inventory_sources
+            "ansible_diff_mode" => config.always_diff.into(),
+            "ansible_forks" => config.forks.get().into(),
+            "ansible_inventory_sources" => config
+                .inventory_sources()
                 .iter()
                 .map(|source| inventory_source(source))
                 .collect(),
             "ansible_limit" => options.limit.as_deref()?.into(),
-            "ansible_run_tags" if options.tags.is_empty() => Value::from_iter(["all"]),
-            "ansible_run_tags" => texts(&options.tags),
-            "ansible_skip_tags" => texts(&options.skip_tags),
-            "ansible_verbosity" => i32::from(options.verbosity).into(),
+            "ansible_run_tags" if config.tags.is_empty() => Value::from_iter(["all"]),
+            "ansible_run_tags" => texts(&config.tags),
+            "ansible_skip_tags" => texts(&config.skip_tags),
+            "ansible_verbosity" => i32::from(config.verbosity).into(),
             _ => return self.of_play(name, self.level.as_ref()?),
         })
     }
 
     fn of_play(&self, name: &str, level: &Level) -> Option<Value> {
-        let stage = &self.stage;
-        let play_roles = || stage.roles.iter().map(|role| role.name.as_str());
+        let state = &self.state;
+        let play_roles = || state.roles.iter().map(|role| role.name.as_str());
         let dependencies = || {
             let mut names = indexmap::IndexSet::new();
-            dependency_names(&stage.roles, &mut names);
+            dependency_names(&state.roles, &mut names);
             names
         };
         let parents = |describe: fn(&Role) -> Value| {
@@ -124,10 +114,10 @@ impl Magic {
             (!described.is_empty()).then(|| Value::from(described))
         };
         Some(match name {
-            "ansible_play_name" => stage.name.as_str().into(),
-            "ansible_play_hosts_all" => self.world.host_list(&stage.all_hosts),
-            "ansible_play_hosts" => self.world.host_list(&stage.active_hosts),
-            "ansible_play_batch" | "play_hosts" => self.world.host_list(&stage.batch),
+            "ansible_play_name" => state.name.as_str().into(),
+            "ansible_play_hosts_all" => self.vars.host_lists.value(&state.all_hosts),
+            "ansible_play_hosts" => self.vars.host_lists.value(&state.active_hosts),
+            "ansible_play_batch" | "play_hosts" => self.vars.host_lists.value(&state.batch),
             "ansible_play_role_names" | "role_names" => play_roles().collect(),
             "ansible_dependent_role_names" => dependencies().into_iter().collect(),
             "ansible_role_names" => {
@@ -135,7 +125,7 @@ impl Magic {
                 names.extend(play_roles());
                 names.into_iter().collect()
             }
-            "ansible_search_path" => search_path(&stage.play, level)
+            "ansible_search_path" => search_path(&state.play, level)
                 .iter()
                 .map(|folder| path(folder))
                 .collect(),
@@ -159,38 +149,26 @@ impl Magic {
         let level = self.level.as_ref().filter(|_| self.has_defaults)?;
         let host = self.host.as_deref()?;
         let keyword = |name| level.inherited(name).next().cloned();
-        let flags = &self.world.options.connection;
+        let config = self.vars.config();
         match name {
             "ansible_host" => defined("ansible_ssh_host").or_else(|| Some(host.into())),
             "ansible_ssh_host" => defined("ansible_host").or_else(|| Some(host.into())),
             "ansible_timeout" => {
-                let seconds = flags.timeout.map_or(TIMEOUT, |limit| limit.as_secs());
-                Some(i128::from(seconds).into())
+                let seconds = config.timeout.filter(|&seconds| seconds > 0);
+                Some(i128::from(seconds.unwrap_or(DEFAULT_TIMEOUT)).into())
             }
-            "ansible_shell_executable" => {
-                let configured = self.world.options.executable.as_deref();
-                Some(configured.unwrap_or("/bin/sh").into())
-            }
-            "ansible_managed" => self
-                .world
-                .options
-                .ansible_managed
-                .as_deref()
-                .map(Value::from),
+            "ansible_shell_executable" => Some(config.executable.as_str().into()),
+            "ansible_managed" => config.ansible_managed.as_deref().map(Value::from),
             "environment" => {
-                let levels = Vec::from_iter(level.inherited(name));
+                let levels = Vec::from_iter(level.inherited(Keyword::Environment));
                 Some(levels.into_iter().rev().flat_map(one_or_many).collect())
             }
-            "ansible_connection" => keyword("connection").or_else(|| {
-                Some(flag_text(
-                    "--connection",
-                    flags.connection.as_deref().unwrap_or("ssh"),
-                ))
-            }),
+            "ansible_connection" => keyword(Keyword::Connection)
+                .or_else(|| Some(flag_text("--connection", &config.transport))),
             "ansible_user" | "ansible_ssh_user" => defined("ansible_ssh_user")
                 .or_else(|| defined("ansible_user"))
-                .or_else(|| keyword("remote_user"))
-                .or_else(|| Some(flag_text("--user", flags.user.as_deref()?))),
+                .or_else(|| keyword(Keyword::RemoteUser))
+                .or_else(|| Some(flag_text("--user", config.remote_user.as_deref()?))),
             _ => None,
         }
     }
@@ -205,11 +183,14 @@ impl Magic {
     }
 }
 
-impl World {
+#[derive(Default)]
+pub(super) struct HostLists(Mutex<Vec<(Arc<Vec<String>>, Value)>>);
+
+impl HostLists {
     /// Made once for each of the lists in use, however many hosts ask for it.
-    fn host_list(&self, hosts: &Arc<Vec<String>>) -> Value {
+    fn value(&self, hosts: &Arc<Vec<String>>) -> Value {
         const KEPT: usize = 6;
-        let mut lists = super::lock(&self.store.host_lists);
+        let mut lists = lock(&self.0);
         if let Some((_, list)) = lists.iter().find(|(known, _)| Arc::ptr_eq(known, hosts)) {
             return list.clone();
         }
@@ -224,28 +205,23 @@ struct HostVars(Magic);
 
 impl Variables for HostVars {
     fn get(&self, host: &str) -> Option<Value> {
-        self.0.world.host_scope(host, &self.0).map(Value::Scope)
+        self.0.vars.host_scope(host, &self.0).map(Value::Scope)
     }
 
     fn names(&self) -> Vec<String> {
-        let inventory = self
-            .0
-            .world
-            .inventory
-            .read()
-            .unwrap_or_else(PoisonError::into_inner);
+        let inventory = self.0.vars.inventory.read();
         inventory.host_names().map(str::to_owned).collect()
     }
 }
 
 pub fn ansible_version() -> Value {
-    let [major, minor, revision] = VERSION;
-    let text = Value::from(format!("{major}.{minor}.{revision}"));
-    Value::dict([
-        ("string", text.clone()),
-        ("full", text),
-        ("major", major.into()),
-        ("minor", minor.into()),
-        ("revision", revision.into()),
-    ])
+    let numbers = ANSIBLE_VERSION
+        .split('.')
+        .map(|part| Value::from(part.parse::<i64>().ok()));
+    let texts = ["string", "full"].map(|name| (name, ANSIBLE_VERSION.into()));
+    Value::dict(
+        texts
+            .into_iter()
+            .chain(["major", "minor", "revision"].into_iter().zip(numbers)),
+    )
 }

@@ -1,27 +1,22 @@
 //! What tasks have set on each host.
 
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use winvoke_inventory::Inventory;
 use winvoke_template::{Value, Variables};
 
-use super::{lock, merged};
+use crate::Vars;
 use crate::outcome::Change;
-use crate::{Error, Event, Result, Vars, World};
+use crate::value::merged;
 
-#[derive(Default)]
-pub(crate) struct Store {
+/// After `ansible_`: each of these alone, or before an underscore.
+const RESTRICTED: &str = "async become connection control_path executable facts host \
+    module_compression network_os paramiko pass password pipelining playbook_python port \
+    private_key psrp remote runas scp sftp shell ssh su sudo timeout win_async winrm";
+
+pub(crate) struct HostStore {
     hosts: RwLock<HashMap<String, HostState>>,
-    /// `vars_files`, by the play's folder and the name as given.
-    pub(super) files: Mutex<HashMap<(PathBuf, String), Arc<Vars>>>,
-    /// The playbook folder whose `group_vars` and `host_vars` apply.
-    pub(super) folder: Mutex<Option<PathBuf>>,
-    /// To be made again after the inventory is read again.
-    additions: Mutex<Vec<(String, Change)>>,
-    warned: Mutex<HashSet<String>>,
-    pub(super) host_lists: Mutex<Vec<(Arc<Vec<String>>, Value)>>,
+    merges_hashes: bool,
 }
 
 /// A clone is a snapshot: a change copies a part only while a snapshot still holds it.
@@ -41,10 +36,7 @@ pub(super) struct Facts {
 /// Those facts that may also be variables of their own.
 impl Variables for Facts {
     fn get(&self, name: &str) -> Option<Value> {
-        self.all
-            .get(name)
-            .filter(|_| !steers_connection(name))
-            .cloned()
+        self.all.get(name).filter(|_| !is_restricted(name)).cloned()
     }
 
     fn names(&self) -> Vec<String> {
@@ -53,7 +45,7 @@ impl Variables for Facts {
 
     fn names_starting(&self, prefix: &str) -> Vec<String> {
         let mut names = self.all.names_starting(prefix);
-        names.retain(|name| !steers_connection(name));
+        names.retain(|name| !is_restricted(name));
         names
     }
 }
@@ -73,66 +65,46 @@ impl Facts {
     }
 }
 
-/// A host must not choose where, how or as whom later tasks run.
-fn steers_connection(fact: &str) -> bool {
-    const FAMILIES: &str = "become winrm_ psrp_ ssh_ paramiko_ runas_ sudo su_ shell_ local_ scp_ \
-        sftp_ control_path private_key host_key_";
-    const NAMES: &str = "connection host port user password pass timeout pipelining executable \
-        remote_tmp async_dir module_compression network_os connection_user facts playbook_python";
-    fact.strip_prefix("ansible_").is_some_and(|name| {
-        !name.starts_with("ssh_host_key_")
-            && (name.ends_with("_interpreter")
-                || NAMES.split(' ').any(|known| known == name)
-                || FAMILIES.split(' ').any(|start| name.starts_with(start)))
-            || name == "ssh_host_key_checking"
-    })
+/// A host must not choose where, how or as whom later tasks run, so such a fact is no variable.
+pub(crate) fn is_restricted(fact: &str) -> bool {
+    let Some(rest) = fact.strip_prefix("ansible_") else {
+        return fact.starts_with("winvoke_")
+            || fact.starts_with("inventory_")
+            || fact == "group_names";
+    };
+    let is_setting = |word: &str| {
+        let end = rest.strip_prefix(word);
+        end.is_some_and(|end| end.is_empty() || end.starts_with('_'))
+    };
+    let is_host_key = rest.starts_with("ssh_host_key_") && rest.contains("_public");
+    rest == "user"
+        || rest.starts_with("local_")
+        || rest.ends_with("_interpreter")
+        || !is_host_key && RESTRICTED.split_whitespace().any(is_setting)
 }
 
-pub(super) fn inventory_error(error: winvoke_inventory::Error) -> Error {
-    let converted = Error::new(error.to_string());
-    match error.hint() {
-        Some(hint) => converted.with_hint(hint),
-        None => converted,
+impl HostStore {
+    pub(super) fn new(merges_hashes: bool) -> Self {
+        let hosts = RwLock::default();
+        Self {
+            hosts,
+            merges_hashes,
+        }
     }
-}
 
-fn add(inventory: &mut Inventory, host: &str, change: &Change) -> Result<bool> {
-    match change {
-        Change::AddHost { name, groups, vars } => inventory.add_host(name, groups, vars.clone()),
-        Change::GroupBy { group, parents } => inventory.add_to_group(host, group, parents),
-        _ => Ok(false),
-    }
-    .map_err(inventory_error)
-}
-
-impl World {
     pub(super) fn host_state(&self, host: &str) -> HostState {
-        let hosts = self
-            .store
-            .hosts
-            .read()
-            .unwrap_or_else(PoisonError::into_inner);
+        let hosts = self.hosts.read().unwrap_or_else(PoisonError::into_inner);
         hosts.get(host).cloned().unwrap_or_default()
     }
 
     fn edit_host(&self, host: &str, edit: impl FnOnce(&mut HostState)) {
-        let mut hosts = self
-            .store
-            .hosts
-            .write()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut hosts = self.hosts.write().unwrap_or_else(PoisonError::into_inner);
         edit(hosts.entry(host.to_owned()).or_default());
     }
 
-    pub(super) fn warn_once(&self, warning: String) {
-        if lock(&self.store.warned).insert(warning.clone()) {
-            self.frontend.show(Event::Warning(warning));
-        }
-    }
-
-    pub(crate) fn apply(&self, host: &str, change: &Change) -> Result<()> {
+    pub(super) fn apply(&self, host: &str, change: &Change) {
         let put = |target: &mut Vars, name: &String, value: &Value| {
-            let value = match target.get(name).filter(|_| self.options.merges_hashes) {
+            let value = match target.get(name).filter(|_| self.merges_hashes) {
                 Some(old) => merged(old, value),
                 None => value.clone(),
             };
@@ -162,24 +134,8 @@ impl World {
                     known.all.extend(facts.clone());
                 });
             }
-            Change::AddHost { .. } | Change::GroupBy { .. } => {
-                self.change_inventory(host, change)?;
-            }
+            Change::AddHost { .. } | Change::GroupBy { .. } => {}
         }
-        Ok(())
-    }
-
-    /// Whether anything changed. Making the same change again does nothing.
-    pub(crate) fn change_inventory(&self, host: &str, change: &Change) -> Result<bool> {
-        let mut inventory = self
-            .inventory
-            .write()
-            .unwrap_or_else(PoisonError::into_inner);
-        let changed = add(&mut inventory, host, change)?;
-        if changed {
-            lock(&self.store.additions).push((host.to_owned(), change.clone()));
-        }
-        Ok(changed)
     }
 
     /// For `gathering = smart`.
@@ -193,23 +149,21 @@ impl World {
     pub(crate) fn clear_facts(&self, host: &str) {
         self.edit_host(host, |state| state.facts = Arc::default());
     }
+}
 
-    /// `meta: refresh_inventory`. What `add_host` and `group_by` did stays.
-    pub(crate) fn refresh_inventory(&self) -> Result<()> {
-        let mut fresh = Inventory::load_with_vault(&self.options.inventory_sources, &self.vault)
-            .map_err(inventory_error)?;
-        if let Some(folder) = &*lock(&self.store.folder) {
-            fresh.load_vars_dir(folder).map_err(inventory_error)?;
+#[cfg(test)]
+mod tests {
+    use super::is_restricted;
+
+    #[test]
+    fn facts_cannot_set_connection_variables() {
+        let settings = "host user become_user ssh_host_key_checking psrp_certificate_pem python_interpreter \
+            network_os local_tmp paramiko_host win_async_startup_timeout";
+        for name in settings.split_whitespace() {
+            assert!(is_restricted(&format!("ansible_{name}")), "{name}");
         }
-        for (host, change) in lock(&self.store.additions).iter() {
-            if matches!(change, Change::AddHost { .. }) || fresh.variables(host).is_some() {
-                add(&mut fresh, host, change)?;
-            }
+        for name in ["hostname", "user_id", "local", "ssh_host_key_rsa_public"] {
+            assert!(!is_restricted(&format!("ansible_{name}")), "{name}");
         }
-        *self
-            .inventory
-            .write()
-            .unwrap_or_else(PoisonError::into_inner) = fresh;
-        Ok(())
     }
 }

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use prost::Message;
-use tonic::body::BoxBody;
-use tonic::codec::ProstCodec;
+use pulumi_gestalt_proto::pulumi::pulumirpc::diff_response::DiffChanges;
+use pulumi_gestalt_proto::pulumi::pulumirpc::{
+    CheckRequest, CheckResponse, DiffResponse, PluginInfo,
+};
+use tonic::body::Body;
 use tonic::codegen::{BoxFuture, Service, http};
 use tonic::server::{Grpc, NamedService};
 use tonic::{Request, Response, Status};
+use tonic_prost::ProstCodec;
 
-use crate::protocol::{CheckRequest, CheckResponse, DIFF_NONE, DiffResponse, PluginInfo};
 use crate::provider::Provider;
 
 const MESSAGE_LIMIT: usize = 128 << 20;
@@ -23,8 +26,8 @@ impl NamedService for Routes {
     const NAME: &'static str = "pulumirpc.ResourceProvider";
 }
 
-impl Service<http::Request<BoxBody>> for Routes {
-    type Response = http::Response<BoxBody>;
+impl Service<http::Request<Body>> for Routes {
+    type Response = http::Response<Body>;
     type Error = Infallible;
     type Future = BoxFuture<Self::Response, Infallible>;
 
@@ -32,13 +35,13 @@ impl Service<http::Request<BoxBody>> for Routes {
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, request: http::Request<BoxBody>) -> Self::Future {
+    fn call(&mut self, request: http::Request<Body>) -> Self::Future {
         let provider = Arc::clone(&self.0);
         Box::pin(async move { Ok(route(&provider, request).await) })
     }
 }
 
-async fn route(provider: &Provider, request: http::Request<BoxBody>) -> http::Response<BoxBody> {
+async fn route(provider: &Provider, request: http::Request<Body>) -> http::Response<Body> {
     let path = request.uri().path().to_owned();
     match path.rsplit('/').next().unwrap_or_default() {
         "GetSchema" => unary(request, |()| async { Ok(provider.schema()) }).await,
@@ -62,7 +65,7 @@ async fn route(provider: &Provider, request: http::Request<BoxBody>) -> http::Re
         "DiffConfig" => {
             let same = |()| async {
                 Ok(DiffResponse {
-                    changes: DIFF_NONE,
+                    changes: DiffChanges::DiffNone.into(),
                     ..DiffResponse::default()
                 })
             };
@@ -83,9 +86,9 @@ async fn route(provider: &Provider, request: http::Request<BoxBody>) -> http::Re
 }
 
 async fn unary<In, Out, Answer>(
-    request: http::Request<BoxBody>,
+    request: http::Request<Body>,
     answer: impl Fn(In) -> Answer,
-) -> http::Response<BoxBody>
+) -> http::Response<Body>
 where
     In: Message + Default + 'static,
     Out: Message + 'static,

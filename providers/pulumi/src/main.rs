@@ -2,8 +2,8 @@
 
 mod grpc;
 mod package;
-mod protocol;
 mod provider;
+mod timed_read;
 mod values;
 
 use std::error::Error;

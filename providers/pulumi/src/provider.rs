@@ -4,13 +4,20 @@ use std::time::Duration;
 
 use prost::Message;
 use prost_types::Any;
+use pulumi_gestalt_proto::pulumi::pulumirpc::diff_response::DiffChanges;
+use pulumi_gestalt_proto::pulumi::pulumirpc::property_diff::Kind;
+use pulumi_gestalt_proto::pulumi::pulumirpc::{
+    CheckFailure, CheckRequest, CheckResponse, ConfigureRequest, ConfigureResponse, CreateRequest,
+    CreateResponse, DeleteRequest, DiffRequest, DiffResponse, ErrorResourceInitFailed,
+    GetSchemaResponse, PropertyDiff, ReadResponse, UpdateRequest, UpdateResponse,
+};
 use serde_json::Value;
 use tonic::{Code, Status};
 use winvoke_provider_client::{Engine, Outcome, Resource, Settings, State, field, has_unknown};
 
 use crate::package;
-use crate::protocol::*;
-use crate::values::{Codec, camel_case, snake_case};
+use crate::timed_read::TimedRead;
+use crate::values::{PropertyCodec, camel_case, snake_case};
 
 type Answer<T> = Result<T, Box<Status>>;
 
@@ -34,7 +41,7 @@ impl Provider {
     }
 
     pub(crate) fn configure(&self, request: ConfigureRequest) -> ConfigureResponse {
-        let config = Codec::default().read(request.args);
+        let config = PropertyCodec::default().read(request.args);
         let text = |name| Some(field(&config, name)?.as_str()?.to_owned());
         self.engine.configure(Settings {
             inventory: text("inventory"),
@@ -43,11 +50,12 @@ impl Provider {
         ConfigureResponse {
             accept_secrets: true,
             supports_preview: true,
+            ..ConfigureResponse::default()
         }
     }
 
     /// A URN is `urn:pulumi:STACK::PROJECT::[PARENT$]TYPE::NAME`.
-    fn resource(&self, urn: &str) -> Answer<(&Resource, Codec)> {
+    fn resource(&self, urn: &str) -> Answer<(&Resource, PropertyCodec)> {
         let token = urn
             .split("::")
             .nth(2)
@@ -55,7 +63,7 @@ impl Provider {
             .unwrap_or(urn);
         let resource = self.resources.iter().find(|it| package::token(it) == token);
         let resource = resource.ok_or_else(|| Status::not_found(format!("No resource file declares {token}. Put it in `resources`, or name its folder in WINVOKE_RESOURCES.")))?;
-        Ok((resource, Codec::of(resource)))
+        Ok((resource, PropertyCodec::of(resource)))
     }
 
     pub(crate) fn check(&self, request: CheckRequest) -> Answer<CheckResponse> {
@@ -111,26 +119,27 @@ impl Provider {
         let config = ignoring(codec.read(request.news), &prior, &request.ignore_changes);
         let plan = resource.plan(Some(&prior), &config);
         let detail = |name: &String| {
-            let kind = match (field(&prior, name), field(&plan.state, name)) {
-                (None, _) => ADD,
-                (_, None) => DELETE,
-                _ => UPDATE,
+            let [in_place, replacing] = match (field(&prior, name), field(&plan.state, name)) {
+                (None, _) => [Kind::Add, Kind::AddReplace],
+                (_, None) => [Kind::Delete, Kind::DeleteReplace],
+                _ => [Kind::Update, Kind::UpdateReplace],
             };
-            (
-                camel_case(name),
-                PropertyDiff {
-                    kind: kind + i32::from(plan.replacing.contains(name)),
-                },
-            )
+            let mut diff = PropertyDiff::default();
+            diff.set_kind(if plan.replacing.contains(name) {
+                replacing
+            } else {
+                in_place
+            });
+            (camel_case(name), diff)
         };
         let is_identity =
             |name: &String| name == "host" || resource.keys().any(|key| key.name == *name);
         let moves = |name: &String| is_identity(name) && !has_unknown(&plan.state[name]);
         Ok(DiffResponse {
             changes: if plan.changes.is_empty() {
-                DIFF_NONE
+                DiffChanges::DiffNone.into()
             } else {
-                DIFF_SOME
+                DiffChanges::DiffSome.into()
             },
             diffs: plan.changes.iter().map(|it| camel_case(it)).collect(),
             replaces: plan.replacing.iter().map(|it| camel_case(it)).collect(),
@@ -138,6 +147,7 @@ impl Provider {
             delete_before_replace: !plan.replacing.is_empty() && !plan.replacing.iter().any(moves),
             detailed_diff: plan.changes.iter().map(detail).collect(),
             has_detailed_diff: true,
+            stables: Vec::new(),
         })
     }
 
@@ -154,6 +164,7 @@ impl Provider {
         Ok(CreateResponse {
             id: id_in(&state),
             properties: codec.write(state),
+            ..CreateResponse::default()
         })
     }
 
@@ -175,11 +186,15 @@ impl Provider {
         }
         Ok(UpdateResponse {
             properties: codec.write(state),
+            ..UpdateResponse::default()
         })
     }
 
     /// A refresh brings the state; an import, only the ID.
-    pub(crate) async fn read(&self, request: ReadRequest) -> Answer<ReadResponse> {
+    pub(crate) async fn read(
+        &self,
+        TimedRead { request, timeout }: TimedRead,
+    ) -> Answer<ReadResponse> {
         let (resource, mut codec) = self.resource(&request.urn)?;
         let (mut known, given) = (codec.read(request.properties), codec.read(request.inputs));
         if field(&known, "host").is_none() {
@@ -189,10 +204,7 @@ impl Provider {
                     .map_err(Status::invalid_argument)?,
             );
         }
-        let outcome = self
-            .engine
-            .read(resource, &known, limit(request.timeout))
-            .await;
+        let outcome = self.engine.read(resource, &known, limit(timeout)).await;
         let Some(state) = succeeded(outcome)? else {
             return Ok(ReadResponse::default());
         };
@@ -212,6 +224,7 @@ impl Provider {
             id: request.id,
             inputs: codec.write(inputs),
             properties: codec.write(state),
+            ..ReadResponse::default()
         })
     }
 
@@ -258,7 +271,7 @@ fn succeeded(outcome: Outcome) -> Answer<Option<State>> {
 }
 
 /// If a change fails and leaves an instance, Pulumi is told what that is like now.
-fn applied(outcome: Outcome, codec: &Codec, inputs: State) -> Answer<State> {
+fn applied(outcome: Outcome, codec: &PropertyCodec, inputs: State) -> Answer<State> {
     let (Some(error), Some(state)) = (&outcome.error, &outcome.state) else {
         return succeeded(outcome).map(Option::unwrap_or_default);
     };
@@ -267,12 +280,13 @@ fn applied(outcome: Outcome, codec: &Codec, inputs: State) -> Answer<State> {
         properties: codec.write(state.clone()),
         reasons: vec![error.clone()],
         inputs: codec.write(inputs),
+        ..ErrorResourceInitFailed::default()
     };
     let detail = Any {
         type_url: "type.googleapis.com/pulumirpc.ErrorResourceInitFailed".into(),
         value: partial.encode_to_vec(),
     };
-    let status = RpcStatus {
+    let status = tonic_types::Status {
         code: Code::Unknown as i32,
         message: error.clone(),
         details: vec![detail],

@@ -42,11 +42,11 @@ pub(crate) fn snake_case(name: &str) -> String {
 
 /// Remembers which properties are secret: those declared so, and those that arrive so.
 #[derive(Default)]
-pub(crate) struct Codec {
+pub(crate) struct PropertyCodec {
     secrets: HashSet<String>,
 }
 
-impl Codec {
+impl PropertyCodec {
     pub(crate) fn of(resource: &Resource) -> Self {
         let declared = resource
             .attributes

@@ -15,7 +15,7 @@ const SHARED: &str = "lib/puppet_x/winvoke.rb";
 /// Generates a Puppet module with a type and a provider for each PowerShell resource.
 #[derive(Parser)]
 #[command(version)]
-struct CommandLine {
+struct PuppetCommandLine {
     /// Resource files, or folders of them
     #[arg(required = true)]
     resources: Vec<PathBuf>,
@@ -76,7 +76,7 @@ fn write(module: &Path, name: &str, files: &[(String, Vec<u8>)]) -> io::Result<(
     Ok(())
 }
 
-fn generate(CommandLine { resources, module }: CommandLine) -> Result<()> {
+fn generate(PuppetCommandLine { resources, module }: PuppetCommandLine) -> Result<()> {
     let shown = module.display();
     let name = module.file_name().unwrap_or_default().to_string_lossy();
     let is_plain = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '_';
@@ -102,7 +102,7 @@ fn generate(CommandLine { resources, module }: CommandLine) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = generate(CommandLine::parse()) else {
+    let Err(error) = generate(PuppetCommandLine::parse()) else {
         return ExitCode::SUCCESS;
     };
     eprintln!("[ERROR]: {error}");

@@ -67,7 +67,7 @@ impl Provider for Winvoke {
         let mut all: HashMap<_, Box<dyn DynamicResource>> = HashMap::new();
         all.insert(
             "playbook".into(),
-            Box::new(playbook::Playbook(Arc::clone(&self.0))),
+            Box::new(playbook::PlaybookResource(Arc::clone(&self.0))),
         );
         for resource in found.ok()? {
             let engine = Arc::clone(&self.0);

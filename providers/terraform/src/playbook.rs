@@ -24,10 +24,10 @@ const TRIGGERS: [&str; 6] = [
 ];
 const RESULTS: [&str; 2] = ["id", "recap"];
 
-pub(crate) struct Playbook(pub(crate) Arc<Engine>);
+pub(crate) struct PlaybookResource(pub(crate) Arc<Engine>);
 
 #[async_trait]
-impl tf_provider::Resource for Playbook {
+impl tf_provider::Resource for PlaybookResource {
     type State<'a> = Wire;
     type PrivateState<'a> = Empty;
     type ProviderMetaState<'a> = Empty;

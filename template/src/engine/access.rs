@@ -4,14 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::calls::Method;
-use super::frame::Frame;
+use super::frame::ScopeFrame;
 use super::lazy::peek;
 use super::syntax::Name;
 use super::{Context, globals, object, undefined_variable};
 use crate::{Error, Result, Value, python};
 
 impl Context<'_> {
-    pub(super) fn look_up(&self, name: &Name, frame: &Rc<Frame>) -> Value {
+    pub(super) fn look_up(&self, name: &Name, frame: &Rc<ScopeFrame>) -> Value {
         let from_scope = || {
             let shared = &frame.source.shared;
             if let Some(value) = shared.variables.borrow().get(name) {

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::frame::Frame;
+use super::frame::ScopeFrame;
 use super::globals::Global;
 use super::lazy::peek;
 use super::loops::Loop;
 use super::macros::Callable;
-use super::syntax::{Argument, Expression, Kind, Name};
+use super::syntax::{Argument, Expression, ExpressionKind, Name};
 use super::{Context, catch_undefined};
 use crate::call::Call;
 use crate::value::Object;
@@ -95,7 +95,11 @@ impl Arguments {
 }
 
 impl Context<'_> {
-    pub(super) fn arguments(&self, written: &[Argument], frame: &Rc<Frame>) -> Result<Arguments> {
+    pub(super) fn arguments(
+        &self,
+        written: &[Argument],
+        frame: &Rc<ScopeFrame>,
+    ) -> Result<Arguments> {
         let mut arguments = Arguments::default();
         for argument in written {
             match argument {
@@ -126,10 +130,10 @@ impl Context<'_> {
         function: &Expression,
         written: &[Argument],
         caller: Option<Value>,
-        frame: &Rc<Frame>,
+        frame: &Rc<ScopeFrame>,
     ) -> Result {
         let (function, method) = match &*function.kind {
-            Kind::Attribute(owner, name) => {
+            ExpressionKind::Attribute(owner, name) => {
                 let owner = self.evaluate(owner, frame)?;
                 (
                     self.attribute(&owner, name),

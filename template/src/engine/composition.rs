@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use winvoke_yaml::Position;
 
-use super::frame::{Frame, Source};
+use super::frame::{ScopeFrame, TemplateSource};
 use super::macros::{Callable, Closure};
 use super::output::Output;
-use super::syntax::{Block, Expression, Load, Mode, Name, Purpose};
+use super::syntax::{Expression, Load, Mode, Name, NamedBlock, Purpose};
 use super::{Context, object};
 use crate::value::Object;
 use crate::{Dict, Error, Map, Result, Value};
@@ -37,7 +37,7 @@ impl Object for Module {
 
 impl Context<'_> {
     /// Runs the template of an outermost frame, and then the one that it extends.
-    pub(super) fn run_template(&self, frame: &Rc<Frame>, output: &mut Output) -> Result<()> {
+    pub(super) fn run_template(&self, frame: &Rc<ScopeFrame>, output: &mut Output) -> Result<()> {
         let source = &frame.source;
         if let Some((offset, error)) = &source.template.fault {
             return Err(source.locate(error.clone(), *offset));
@@ -45,7 +45,7 @@ impl Context<'_> {
         let outer = output.parent.take();
         self.run_all(&source.template.body, frame, output)?;
         if let Some(parent) = output.parent.take() {
-            let frame = Frame::outermost(parent, Some(frame), frame.sees_scope, frame.top().1);
+            let frame = ScopeFrame::outermost(parent, Some(frame), frame.sees_scope, frame.top().1);
             self.nested(|| self.run_template(&frame, output))?;
         }
         output.parent = outer;
@@ -55,7 +55,7 @@ impl Context<'_> {
     pub(super) fn extend(
         &self,
         file: &Expression,
-        frame: &Rc<Frame>,
+        frame: &Rc<ScopeFrame>,
         output: &mut Output,
     ) -> Result<()> {
         let name = self.evaluate(file, frame)?;
@@ -70,8 +70,8 @@ impl Context<'_> {
 
     pub(super) fn run_block(
         &self,
-        block: &Block,
-        frame: &Rc<Frame>,
+        block: &NamedBlock,
+        frame: &Rc<ScopeFrame>,
         output: &mut Output,
     ) -> Result<()> {
         let (top, blocks) = frame.top();
@@ -100,7 +100,7 @@ impl Context<'_> {
         &self,
         name: &Name,
         number: usize,
-        frame: &Rc<Frame>,
+        frame: &Rc<ScopeFrame>,
         output: &mut Output,
     ) -> Result<()> {
         let blocks = frame.top().1;
@@ -115,7 +115,7 @@ impl Context<'_> {
         self.run_all(&block.body, &inner, output)
     }
 
-    fn block_reference(&self, name: &Name, number: usize, frame: &Rc<Frame>) -> Value {
+    fn block_reference(&self, name: &Name, number: usize, frame: &Rc<ScopeFrame>) -> Value {
         object(Callable {
             closure: self.close(Closure::Block(Arc::clone(name), number, Rc::clone(frame))),
             definition: None,
@@ -123,7 +123,7 @@ impl Context<'_> {
     }
 
     /// The variable `self`.
-    pub(super) fn own_blocks(&self, frame: &Rc<Frame>) -> Value {
+    pub(super) fn own_blocks(&self, frame: &Rc<ScopeFrame>) -> Value {
         let (top, blocks) = frame.top();
         let reference = |name: &Name| ((**name).into(), self.block_reference(name, 0, top));
         let names = Dict::new(blocks.borrow().keys().map(reference).collect());
@@ -136,7 +136,7 @@ impl Context<'_> {
     pub(super) fn run_load(
         &self,
         load: &Load,
-        frame: &Rc<Frame>,
+        frame: &Rc<ScopeFrame>,
         output: &mut Output,
     ) -> Result<()> {
         let file = self.force(&self.evaluate(&load.file, frame)?)?;
@@ -154,7 +154,7 @@ impl Context<'_> {
             };
         };
         let outer = load.with_context.then_some(frame);
-        let inner = Frame::outermost(
+        let inner = ScopeFrame::outermost(
             source,
             outer,
             load.with_context && frame.sees_scope,
@@ -181,7 +181,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn import(&self, frame: &Rc<Frame>) -> Result<Module> {
+    fn import(&self, frame: &Rc<ScopeFrame>) -> Result<Module> {
         let mut output = Output::default();
         self.nested(|| self.run_template(frame, &mut output))?;
         let names = frame.names.borrow();
@@ -194,7 +194,7 @@ impl Context<'_> {
         })
     }
 
-    fn load(&self, name: &str, from: &Source) -> Result<Option<Rc<Source>>> {
+    fn load(&self, name: &str, from: &TemplateSource) -> Result<Option<Rc<TemplateSource>>> {
         let shared = Rc::clone(&from.shared);
         let known = shared.files.borrow().get(name).cloned();
         let (template, origin) = match known {
@@ -216,7 +216,7 @@ impl Context<'_> {
                 loaded
             }
         };
-        Ok(Some(Rc::new(Source {
+        Ok(Some(Rc::new(TemplateSource {
             template,
             origin,
             shared,

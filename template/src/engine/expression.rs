@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::frame::Frame;
+use super::frame::ScopeFrame;
 use super::lazy::peek;
 use super::limits::with_stack;
-use super::syntax::{Expression, Kind, Mode};
+use super::syntax::{Expression, ExpressionKind, Mode};
 use super::{Context, check_size, object};
 use crate::value::Object;
 use crate::{Error, Map, Result, Text, Value, python};
@@ -37,7 +37,7 @@ impl Object for Absent {
 }
 
 impl Context<'_> {
-    pub(super) fn evaluate(&self, expression: &Expression, frame: &Rc<Frame>) -> Result {
+    pub(super) fn evaluate(&self, expression: &Expression, frame: &Rc<ScopeFrame>) -> Result {
         let locate = |error| frame.source.locate(error, expression.offset);
         match with_stack(|| self.evaluate_kind(expression, frame)) {
             Ok(Value::Marker(error)) => Ok(Value::Marker(locate(error))),
@@ -45,27 +45,29 @@ impl Context<'_> {
         }
     }
 
-    pub(super) fn holds(&self, condition: &Expression, frame: &Rc<Frame>) -> Result<bool> {
+    pub(super) fn holds(&self, condition: &Expression, frame: &Rc<ScopeFrame>) -> Result<bool> {
         is_true(&self.evaluate(condition, frame)?)
     }
 
-    fn evaluate_kind(&self, expression: &Expression, frame: &Rc<Frame>) -> Result {
+    fn evaluate_kind(&self, expression: &Expression, frame: &Rc<ScopeFrame>) -> Result {
         let evaluate = |inner| self.evaluate(inner, frame);
         let forced = |inner| self.force(&evaluate(inner)?);
         match &*expression.kind {
-            Kind::Constant(value) => Ok(value.clone()),
-            Kind::Embedded(text) => {
+            ExpressionKind::Constant(value) => Ok(value.clone()),
+            ExpressionKind::Embedded(text) => {
                 let origin = frame
                     .source
                     .template
                     .position(&frame.source.origin, expression.offset);
                 self.render_text(&Text::trusted(Arc::clone(text), origin), Mode::Inline)
             }
-            Kind::Variable(name) => Ok(self.look_up(name, frame)),
-            Kind::Captured => Ok(frame.get(CAPTURED).unwrap_or_default()),
-            Kind::List(items) => items.iter().map(evaluate).collect(),
-            Kind::Tuple(items) => self.tuple(items.iter().map(evaluate).collect::<Result<_>>()?),
-            Kind::Dict(entries) => {
+            ExpressionKind::Variable(name) => Ok(self.look_up(name, frame)),
+            ExpressionKind::Captured => Ok(frame.get(CAPTURED).unwrap_or_default()),
+            ExpressionKind::List(items) => items.iter().map(evaluate).collect(),
+            ExpressionKind::Tuple(items) => {
+                self.tuple(items.iter().map(evaluate).collect::<Result<_>>()?)
+            }
+            ExpressionKind::Dict(entries) => {
                 let entry = |(key, value): &'_ (Expression, Expression)| {
                     let key = self.force(&self.evaluate(key, frame)?)?;
                     Ok((key.hashable()?.clone(), self.evaluate(value, frame)?))
@@ -76,36 +78,40 @@ impl Context<'_> {
                     .collect::<Result<Map>>()
                     .map(Value::from)
             }
-            Kind::Attribute(owner, name) => Ok(self.attribute(&evaluate(owner)?, name)),
-            Kind::Item(owner, key) => self.subscript(&evaluate(owner)?, &evaluate(key)?),
-            Kind::Slice(owner, bounds) => self.slice(&evaluate(owner)?, bounds, frame),
-            Kind::Not(operand) => Ok(Value::Bool(!self.holds(operand, frame)?)),
-            Kind::Negative(operand) => python::negate(forced(operand)?.defined()?),
-            Kind::Positive(operand) => positive(&evaluate(operand)?),
-            Kind::And(left, right) | Kind::Or(left, right) => {
+            ExpressionKind::Attribute(owner, name) => Ok(self.attribute(&evaluate(owner)?, name)),
+            ExpressionKind::Item(owner, key) => self.subscript(&evaluate(owner)?, &evaluate(key)?),
+            ExpressionKind::Slice(owner, bounds) => self.slice(&evaluate(owner)?, bounds, frame),
+            ExpressionKind::Not(operand) => Ok(Value::Bool(!self.holds(operand, frame)?)),
+            ExpressionKind::Negative(operand) => python::negate(forced(operand)?.defined()?),
+            ExpressionKind::Positive(operand) => positive(&evaluate(operand)?),
+            ExpressionKind::And(left, right) | ExpressionKind::Or(left, right) => {
                 let left = evaluate(left)?;
-                let decides = is_true(&left)? == matches!(*expression.kind, Kind::Or(..));
+                let decides = is_true(&left)? == matches!(*expression.kind, ExpressionKind::Or(..));
                 if decides { Ok(left) } else { evaluate(right) }
             }
-            Kind::Concat(left, right) => concatenate(&forced(left)?, &forced(right)?),
-            Kind::Arithmetic(left, operator, right) => {
+            ExpressionKind::Concat(left, right) => concatenate(&forced(left)?, &forced(right)?),
+            ExpressionKind::Arithmetic(left, operator, right) => {
                 self.operate(&evaluate(left)?, operator, &evaluate(right)?)
             }
-            Kind::Compare(first, links) => self.compare_all(evaluate(first)?, links, frame),
-            Kind::Choice(condition, chosen, otherwise) => {
+            ExpressionKind::Compare(first, links) => {
+                self.compare_all(evaluate(first)?, links, frame)
+            }
+            ExpressionKind::Choice(condition, chosen, otherwise) => {
                 match (self.holds(condition, frame)?, otherwise) {
                     (true, _) => evaluate(chosen),
                     (false, Some(otherwise)) => evaluate(otherwise),
                     (false, None) => Ok(object(Absent)),
                 }
             }
-            Kind::Filter(name, input, arguments) => {
+            ExpressionKind::Filter(name, input, arguments) => {
                 self.apply_filter(name, &evaluate(input)?, self.arguments(arguments, frame)?)
             }
-            Kind::Test(name, input, arguments) => {
+            ExpressionKind::Test(name, input, arguments) => {
                 self.apply_test(name, &evaluate(input)?, self.arguments(arguments, frame)?)
             }
-            Kind::Call(function, arguments) => self.evaluate_call(function, arguments, None, frame),
+            ExpressionKind::Call(function, arguments) => {
+                self.evaluate_call(function, arguments, None, frame)
+            }
         }
     }
 
@@ -119,7 +125,12 @@ impl Context<'_> {
         }
     }
 
-    fn slice(&self, owner: &Value, bounds: &[Option<Expression>; 3], frame: &Rc<Frame>) -> Result {
+    fn slice(
+        &self,
+        owner: &Value,
+        bounds: &[Option<Expression>; 3],
+        frame: &Rc<ScopeFrame>,
+    ) -> Result {
         let bound = |index: usize| {
             bounds[index]
                 .as_ref()
@@ -151,7 +162,7 @@ impl Context<'_> {
         &self,
         mut left: Value,
         links: &[(&str, Expression)],
-        frame: &Rc<Frame>,
+        frame: &Rc<ScopeFrame>,
     ) -> Result {
         for (operator, right) in links {
             let right = self.evaluate(right, frame)?;

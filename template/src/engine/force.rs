@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Context;
 use super::lazy::{Lazy, address};
 use super::limits::{MAX_VALUE_DEPTH, MAX_WEIGHT, NODE_WEIGHT};
-use super::syntax::Options;
+use super::syntax::SyntaxOptions;
 use crate::{Error, Map, Result, Text, Value};
 
 #[derive(Clone, Copy, Debug)]
@@ -235,7 +235,7 @@ fn plain(value: &Value, stored: bool) -> Result {
             entries.collect::<Result<Map>>()?.into()
         }
         // Only a dict's key can get here unrendered.
-        Value::Str(text) if text.origin().is_some() && Options::is_template(text) => {
+        Value::Str(text) if text.origin().is_some() && SyntaxOptions::is_template(text) => {
             Text::untrusted(&**text).into()
         }
         Value::Object(object)

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use winvoke_yaml::Position;
 
-use super::syntax::{Block, Name, Template};
+use super::syntax::{Name, NamedBlock, Template};
 use crate::{Error, Value};
 
 /// A template at one place in the user's files.
-pub(super) struct Source {
+pub(super) struct TemplateSource {
     pub(super) template: Arc<Template>,
     pub(super) origin: Position,
     pub(super) shared: Rc<Shared>,
@@ -28,28 +28,28 @@ pub(super) struct Shared {
     pub(super) files: RefCell<HashMap<String, (Arc<Template>, Position)>>,
 }
 
-impl Source {
+impl TemplateSource {
     pub(super) fn locate(&self, error: Error, offset: usize) -> Error {
         error.at_with(|| self.template.position(&self.origin, offset))
     }
 }
 
 /// Each block's definitions, from the most derived template to its last ancestor.
-pub(super) type Blocks = RefCell<HashMap<Name, Vec<(Arc<Block>, Rc<Source>)>>>;
+pub(super) type Blocks = RefCell<HashMap<Name, Vec<(Arc<NamedBlock>, Rc<TemplateSource>)>>>;
 
-pub(super) struct Frame {
-    pub(super) source: Rc<Source>,
+pub(super) struct ScopeFrame {
+    pub(super) source: Rc<TemplateSource>,
     pub(super) names: RefCell<IndexMap<Name, Value>>,
-    parent: Option<Rc<Frame>>,
+    parent: Option<Rc<ScopeFrame>>,
     /// Set on a template's outermost frame.
     blocks: Option<Rc<Blocks>>,
     /// False in a file that was loaded without context.
     pub(super) sees_scope: bool,
 }
 
-impl Frame {
+impl ScopeFrame {
     pub(super) fn outermost(
-        source: Rc<Source>,
+        source: Rc<TemplateSource>,
         parent: Option<&Rc<Self>>,
         sees_scope: bool,
         blocks: Rc<Blocks>,
@@ -72,7 +72,7 @@ impl Frame {
         self.child_in(&self.source)
     }
 
-    pub(super) fn child_in(self: &Rc<Self>, source: &Rc<Source>) -> Rc<Self> {
+    pub(super) fn child_in(self: &Rc<Self>, source: &Rc<TemplateSource>) -> Rc<Self> {
         Rc::new(Self {
             source: Rc::clone(source),
             names: RefCell::default(),

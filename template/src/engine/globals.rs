@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::calls::Arguments;
-use super::frame::Frame;
+use super::frame::ScopeFrame;
 use super::limits::MAX_RANGE;
 use super::{Context, add, check_size, object};
 use crate::call::{Call, Function};
@@ -24,7 +24,7 @@ const FUNCTIONS: [(&str, Function); 8] = [
     ("undef", undef),
 ];
 
-pub(super) fn find(context: &Context<'_>, name: &str, frame: &Rc<Frame>) -> Option<Value> {
+pub(super) fn find(context: &Context<'_>, name: &str, frame: &Rc<ScopeFrame>) -> Option<Value> {
     Some(match name {
         "omit" => Value::Omit,
         "self" => context.own_blocks(frame),

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::force::Measure;
 use super::limits::{MAX_WEIGHT, NODE_WEIGHT};
-use super::syntax::{Name, Options};
+use super::syntax::{Name, SyntaxOptions};
 use super::{Context, add, object};
 use crate::value::Object;
 use crate::{Dict, Error, Result, Scope, Text, Value, python};
@@ -54,7 +54,7 @@ impl Home {
         let is_lazy = match raw {
             Value::List(_) | Value::Dict(_) | Value::Tuple(_) | Value::Vault(_) => true,
             Value::Str(text) => {
-                self.scope.is_some() && text.origin().is_some() && Options::is_template(text)
+                self.scope.is_some() && text.origin().is_some() && SyntaxOptions::is_template(text)
             }
             _ => raw.as_object::<Lazy>().is_some(),
         };

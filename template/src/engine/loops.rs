@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::expression::Absent;
-use super::frame::Frame;
+use super::frame::ScopeFrame;
 use super::macros::Closure;
 use super::output::Output;
 use super::syntax::{ForLoop, Name};
@@ -99,7 +99,7 @@ impl Context<'_> {
         each: &Arc<ForLoop>,
         items: &Value,
         depth: usize,
-        frame: &Rc<Frame>,
+        frame: &Rc<ScopeFrame>,
         output: &mut Output,
     ) -> Result<()> {
         let mut items = match self.open(items)? {
@@ -155,7 +155,12 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn enter_round(&self, each: &ForLoop, item: &Value, frame: &Rc<Frame>) -> Result<Rc<Frame>> {
+    fn enter_round(
+        &self,
+        each: &ForLoop,
+        item: &Value,
+        frame: &Rc<ScopeFrame>,
+    ) -> Result<Rc<ScopeFrame>> {
         self.count_round()?;
         let inner = frame.child();
         self.assign(&each.target, item.clone(), &inner)?;

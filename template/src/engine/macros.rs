@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::calls::Arguments;
-use super::frame::Frame;
+use super::frame::ScopeFrame;
 use super::output::Output;
 use super::syntax::{ForLoop, Macro, Name};
 use super::{Context, object};
@@ -14,11 +14,11 @@ use crate::{Error, Result, Value};
 /// Code with the names around it. The rendering owns these, since a frame holds its own macros.
 #[derive(Clone)]
 pub(super) enum Closure {
-    Macro(Arc<Macro>, Rc<Frame>),
+    Macro(Arc<Macro>, Rc<ScopeFrame>),
     /// With the depth of its next run.
-    Loop(Arc<ForLoop>, usize, Rc<Frame>),
+    Loop(Arc<ForLoop>, usize, Rc<ScopeFrame>),
     /// With the number of its definition, counted from the most derived.
-    Block(Name, usize, Rc<Frame>),
+    Block(Name, usize, Rc<ScopeFrame>),
 }
 
 #[derive(Debug)]
@@ -69,7 +69,7 @@ impl Context<'_> {
         closures.len() - 1
     }
 
-    pub(super) fn define(&self, definition: &Arc<Macro>, frame: &Rc<Frame>) -> Value {
+    pub(super) fn define(&self, definition: &Arc<Macro>, frame: &Rc<ScopeFrame>) -> Value {
         object(Callable {
             closure: self.close(Closure::Macro(Arc::clone(definition), Rc::clone(frame))),
             definition: Some(Arc::clone(definition)),
@@ -98,7 +98,7 @@ impl Context<'_> {
         output.into_value(self)
     }
 
-    fn bind(&self, definition: &Macro, arguments: Arguments, frame: &Rc<Frame>) -> Result<()> {
+    fn bind(&self, definition: &Macro, arguments: Arguments, frame: &Rc<ScopeFrame>) -> Result<()> {
         let Arguments {
             positional,
             mut named,

@@ -21,10 +21,12 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use winvoke_conventions::DiagnosticKind;
+
 pub(crate) use self::limits::check_size;
 use self::limits::{MAX_CALL_DEPTH, MAX_CALLS, MAX_ROUNDS};
 pub(crate) use self::render::check;
-pub(crate) use self::syntax::{Mode, Options, Template};
+pub(crate) use self::syntax::{Mode, SyntaxOptions, Template};
 use crate::{Error, Result, Scope, Templar, Value};
 
 /// One rendering, as filters, tests and lookups see it.
@@ -70,7 +72,9 @@ impl Context<'_> {
                 state,
             });
             match (outcome, state.fatal.take()) {
-                (Ok(_), Some(error)) | (Err(error), _) => Err(error.redacted(templar.vault())),
+                (Ok(_), Some(error)) | (Err(error), _) => {
+                    Err(error.redacted(|text| templar.vault().redact(text)))
+                }
                 (outcome, _) => outcome,
             }
         })
@@ -145,7 +149,8 @@ fn add(counter: &Cell<usize>, amount: usize) -> usize {
 }
 
 fn undefined_variable(name: &str) -> Error {
-    Error::undefined(format!("'{name}' is undefined"))
+    Error::new(format!("'{name}' is undefined"))
+        .of_kind(DiagnosticKind::Undefined(Some(name.to_owned())))
 }
 
 /// A call that met something undefined is itself undefined, which `default` can handle.

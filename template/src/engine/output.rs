@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::frame::Source;
+use super::frame::TemplateSource;
 use super::{Context, check_size};
 use crate::{Result, Value};
 
@@ -15,7 +15,7 @@ pub(super) struct Output {
     count: usize,
     bytes: usize,
     /// Set by `extends`, after which the template itself prints nothing.
-    pub(super) parent: Option<Rc<Source>>,
+    pub(super) parent: Option<Rc<TemplateSource>>,
 }
 
 impl Output {

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use tokio::runtime::{Handle, RuntimeFlavor};
+use winvoke_conventions::{DiagnosticKind, names};
 
 use super::calls::Arguments;
 use super::expression::{Absent, is_true};
@@ -58,28 +59,22 @@ fn in_turn<T>(name: &str, call: impl FnOnce() -> T) -> T {
     }
 }
 
-fn short(name: &str) -> &str {
-    let without = |prefix| name.strip_prefix(prefix);
-    without("ansible.builtin.")
-        .or_else(|| without("ansible.legacy."))
-        .unwrap_or(name)
-}
-
-fn unknown(kind: &str, name: &str) -> Error {
-    Error::new(format!("there is no {kind} named '{name}'"))
+fn unknown(sort: &'static str, name: &str) -> Error {
+    Error::new(format!("there is no {sort} named '{name}'"))
+        .of_kind(DiagnosticKind::MissingPlugin { sort, name: name.to_owned() })
         .with_hint("check its spelling: winvoke runs no Python plugins, and docs/templates.md says what it has")
 }
 
 pub(super) fn find_filter(name: &str) -> Result<Filter> {
-    filters::find(short(name)).ok_or_else(|| unknown("filter", name))
+    filters::find(names::core(name)).ok_or_else(|| unknown("filter", name))
 }
 
 pub(super) fn find_test(name: &str) -> Result<Predicate> {
-    predicates::find(short(name)).ok_or_else(|| unknown("test", name))
+    predicates::find(names::core(name)).ok_or_else(|| unknown("test", name))
 }
 
 pub(super) fn find_lookup(name: &str) -> Result<Lookup> {
-    lookups::find(short(name)).ok_or_else(|| unknown("lookup", name))
+    lookups::find(names::core(name)).ok_or_else(|| unknown("lookup", name))
 }
 
 /// The marker that is the result of a call, in place of making it.
@@ -134,7 +129,7 @@ impl Context<'_> {
         input: &Value,
         arguments: Arguments,
     ) -> Result {
-        let (filter, name) = (find_filter(written)?, short(written));
+        let (filter, name) = (find_filter(written)?, names::core(written));
         if let Some(marker) = passed_marker(name, input, &arguments) {
             return Ok(marker);
         }
@@ -161,7 +156,7 @@ impl Context<'_> {
     }
 
     pub(super) fn apply_test(&self, written: &str, input: &Value, arguments: Arguments) -> Result {
-        let (test, name) = (find_test(written)?, short(written));
+        let (test, name) = (find_test(written)?, names::core(written));
         if let Some(marker) = passed_marker(name, input, &arguments) {
             return Ok(marker);
         }
@@ -199,7 +194,7 @@ impl Context<'_> {
         }
         let written = arguments.positional.remove(0);
         let written = written.need_str()?;
-        let (lookup, name) = (find_lookup(written)?, short(written));
+        let (lookup, name) = (find_lookup(written)?, names::core(written));
         if let Some(marker) = arguments
             .first_marker()
             .filter(|_| !matches!(name, "first_found" | "env"))
@@ -238,7 +233,7 @@ impl Context<'_> {
         if !matches!(name, "vars" | "env" | "items" | "list" | "dict") {
             add(&self.state.effects, 1);
         }
-        if matches!(name, "lines" | "password" | "pipe") && self.templar.is_rehearsing() {
+        if matches!(name, "lines" | "password" | "pipe") && self.templar.is_dry_run() {
             return Ok(vec!["unknown".into()]);
         }
         let mut call = arguments.prepare(self, |value| self.force(value))?;
@@ -246,7 +241,7 @@ impl Context<'_> {
     }
 
     pub(crate) fn loop_items(&self, written: &str, terms: &Value) -> Result<Vec<Value>> {
-        let (lookup, name) = (find_lookup(written)?, short(written));
+        let (lookup, name) = (find_lookup(written)?, names::core(written));
         let terms = match self.resolve(terms)? {
             terms if name == "first_found" => lookups::without_undefined(&terms),
             terms => terms,

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use winvoke_yaml::Position;
 
-use super::frame::{Frame, Shared, Source};
+use super::frame::{ScopeFrame, Shared, TemplateSource};
 use super::lazy::address;
 use super::limits::MAX_REPEATS;
 use super::output::Output;
-use super::syntax::{Mode, Options, Template, trailing_newlines};
+use super::syntax::{Mode, SyntaxOptions, Template, trailing_newlines};
 use super::{Context, add};
 use crate::{Error, FileOptions, Result, Scope, Templar, Text, Value};
 
@@ -67,7 +67,7 @@ impl Context<'_> {
     /// The result may be a marker, and may have lazy members.
     pub(crate) fn render_text(&self, text: &Text, mode: Mode) -> Result {
         let origin = text.origin().ok_or_else(untrusted)?;
-        let template = self.templar.parse(text, &Options::new(mode));
+        let template = self.templar.parse(text, &SyntaxOptions::new(mode));
         self.render(template, origin.clone(), Vec::new())
     }
 
@@ -79,7 +79,7 @@ impl Context<'_> {
         extra: IndexMap<String, Value>,
     ) -> Result {
         let origin = Position::new(&path.display().to_string(), 1, 1);
-        let mut syntax = Options::new(Mode::File);
+        let mut syntax = SyntaxOptions::new(Mode::File);
         for (name, value) in &options.overrides {
             syntax.set(name, value)?;
         }
@@ -108,7 +108,7 @@ impl Context<'_> {
             variables: RefCell::default(),
             files: RefCell::default(),
         });
-        let source = Rc::new(Source {
+        let source = Rc::new(TemplateSource {
             template,
             origin,
             shared,
@@ -119,7 +119,7 @@ impl Context<'_> {
             .replace(Some(Arc::clone(&source.template)));
         let result = self.nested(|| {
             let mut output = Output::default();
-            let frame = Frame::outermost(Rc::clone(&source), None, true, Rc::default());
+            let frame = ScopeFrame::outermost(Rc::clone(&source), None, true, Rc::default());
             self.run_template(&frame, &mut output)?;
             output.into_value(self)
         });
@@ -211,10 +211,10 @@ pub(crate) fn check(templar: &Templar, text: &Text, is_expression: bool) -> Vec<
     };
     let mode = match is_expression && !is_whole_template(text.trim()) {
         true => Mode::Condition,
-        false if Options::is_template(text) => Mode::Inline,
+        false if SyntaxOptions::is_template(text) => Mode::Inline,
         false => return Vec::new(),
     };
-    let template = templar.parse(text, &Options::new(mode));
+    let template = templar.parse(text, &SyntaxOptions::new(mode));
     let mut faults = Vec::from_iter(template.fault.iter().chain(&template.unknown));
     faults.sort_by_key(|(offset, _)| *offset);
     faults.dedup_by_key(|(offset, _)| *offset);

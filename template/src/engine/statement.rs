@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use super::Context;
 use super::expression::CAPTURED;
-use super::frame::Frame;
+use super::frame::ScopeFrame;
 use super::globals::Namespace;
 use super::limits::with_stack;
 use super::output::Output;
-use super::syntax::{Expression, Kind, Statement, Target};
+use super::syntax::{AssignTarget, Expression, ExpressionKind, Statement};
 use crate::{Error, Result, Value};
 
 impl Context<'_> {
     pub(super) fn run_all(
         &self,
         body: &[Statement],
-        frame: &Rc<Frame>,
+        frame: &Rc<ScopeFrame>,
         output: &mut Output,
     ) -> Result<()> {
         with_stack(|| {
@@ -26,13 +26,18 @@ impl Context<'_> {
     }
 
     /// The output of `body`, as one value.
-    pub(super) fn capture(&self, body: &[Statement], frame: &Rc<Frame>) -> Result {
+    pub(super) fn capture(&self, body: &[Statement], frame: &Rc<ScopeFrame>) -> Result {
         let mut output = Output::default();
         self.run_all(body, frame, &mut output)?;
         output.into_value(self)
     }
 
-    fn run_one(&self, statement: &Statement, frame: &Rc<Frame>, output: &mut Output) -> Result<()> {
+    fn run_one(
+        &self,
+        statement: &Statement,
+        frame: &Rc<ScopeFrame>,
+        output: &mut Output,
+    ) -> Result<()> {
         let at = |expression: &Expression, error| frame.source.locate(error, expression.offset);
         match statement {
             Statement::Emit(_) | Statement::Block(_) if output.parent.is_some() => Ok(()),
@@ -80,7 +85,7 @@ impl Context<'_> {
                 Ok(())
             }
             Statement::Call(call, body) => match &*call.kind {
-                Kind::Call(function, arguments) => {
+                ExpressionKind::Call(function, arguments) => {
                     let result = self.evaluate_call(
                         function,
                         arguments,
@@ -101,10 +106,15 @@ impl Context<'_> {
         }
     }
 
-    pub(super) fn assign(&self, target: &Target, value: Value, frame: &Rc<Frame>) -> Result<()> {
+    pub(super) fn assign(
+        &self,
+        target: &AssignTarget,
+        value: Value,
+        frame: &Rc<ScopeFrame>,
+    ) -> Result<()> {
         match target {
-            Target::Name(name) => frame.set(Arc::clone(name), value),
-            Target::Attribute(owner, name) => {
+            AssignTarget::Name(name) => frame.set(Arc::clone(name), value),
+            AssignTarget::Attribute(owner, name) => {
                 let owner = self.look_up(owner, frame);
                 let namespace = owner.as_object::<Namespace>().ok_or_else(|| {
                     Error::new("only the attributes of a namespace can be set")
@@ -112,7 +122,7 @@ impl Context<'_> {
                 })?;
                 namespace.set(name, value);
             }
-            Target::Several(targets) => {
+            AssignTarget::Several(targets) => {
                 let items = self.open(&value)?.iterate()?;
                 if items.len() != targets.len() {
                     let (found, wanted) = (items.len(), targets.len());

@@ -1,7 +1,7 @@
 //! The filters for regular expressions.
 
 use crate::call::{Call, Filter};
-use crate::python::re::{self, Anchor, Captures, Flags, Pattern, Replacement, subject};
+use crate::python::re::{self, Captures, Flags, Pattern, RegexAnchor, Replacement, subject};
 use crate::{Error, Result, Value};
 
 pub(super) fn find(name: &str) -> Option<Filter> {
@@ -92,7 +92,7 @@ fn search(input: &Value, call: &mut Call<'_>) -> Result {
         .iter()
         .map(|reference| group_of(&pattern, reference));
     let groups = groups.collect::<Result<Vec<_>>>()?;
-    let Some(found) = pattern.find(&text, Anchor::Nowhere)? else {
+    let Some(found) = pattern.find(&text, RegexAnchor::Nowhere)? else {
         return Ok(Value::None);
     };
     let part = |group| Value::from(found.get(group).map(|part| part.as_str()));

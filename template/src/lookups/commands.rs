@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::options::each_term;
-use super::search::Search;
+use super::search::FileSearch;
 use crate::call::Call;
 use crate::python::unicode::is_space;
 use crate::{Error, Result, Value};
@@ -17,7 +17,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(600);
 const MAX_MEBIBYTES: u64 = 64;
 
 pub(super) fn pipe(call: &mut Call<'_>) -> Result<Vec<Value>> {
-    let folder = Search::new(call.context.scope).base;
+    let folder = FileSearch::new(call.context.scope).base;
     let output = |term: &Value| {
         let text = run(&term.to_text()?, &folder, TIME_LIMIT)?;
         Ok(text.trim_end_matches(is_space).into())
@@ -26,7 +26,7 @@ pub(super) fn pipe(call: &mut Call<'_>) -> Result<Vec<Value>> {
 }
 
 pub(super) fn lines(call: &mut Call<'_>) -> Result<Vec<Value>> {
-    let folder = Search::new(call.context.scope).base;
+    let folder = FileSearch::new(call.context.scope).base;
     let lines = each_term(call, |command| {
         let text = run(command, &folder, TIME_LIMIT)?.replace("\r\n", "\n");
         Ok(Vec::from_iter(

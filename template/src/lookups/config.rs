@@ -1,11 +1,11 @@
 //! `config`: the settings that winvoke reads.
 
-use super::options::{Options, each_term};
+use super::options::{LookupOptions, each_term};
 use crate::call::Call;
 use crate::{Error, Result, Value};
 
 pub(super) fn config(call: &mut Call<'_>) -> Result<Vec<Value>> {
-    let options = Options::of(call);
+    let options = LookupOptions::of(call);
     let names_plugin = ["plugin_type", "plugin_name"].map(|name| options.get(name).is_some());
     if names_plugin.contains(&true) || options.flag("show_origin", false)? {
         return Err(

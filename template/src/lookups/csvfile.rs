@@ -1,7 +1,7 @@
 //! A cell of a table, by the key of its row.
 
 use super::files::read;
-use super::options::{Options, each_term};
+use super::options::{LookupOptions, each_term};
 use crate::call::Call;
 use crate::{Error, Result, Value, python};
 
@@ -12,7 +12,7 @@ pub(super) fn csvfile(call: &mut Call<'_>) -> Result<Vec<Value>> {
     if call.positional.is_empty() {
         return Err(no_key());
     }
-    let mut options = Options::of(call);
+    let mut options = LookupOptions::of(call);
     let found = each_term(call, |term| {
         let key = options.take_from(term, &OPTIONS)?.join(" ");
         if key.is_empty() {
@@ -35,7 +35,7 @@ pub(super) fn csvfile(call: &mut Call<'_>) -> Result<Vec<Value>> {
     Ok(found.concat())
 }
 
-fn find(text: &str, key: &str, options: &Options) -> Result<Option<Value>> {
+fn find(text: &str, key: &str, options: &LookupOptions) -> Result<Option<Value>> {
     let delimiter = match options.text_or("delimiter", "TAB")?.as_bytes() {
         b"TAB" => b'\t',
         &[one] => one,

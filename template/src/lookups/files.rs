@@ -6,8 +6,8 @@ use encoding_rs::Encoding;
 use glob::{MatchOptions, Pattern};
 
 use super::TemplateFile;
-use super::options::{Options, each_term};
-use super::search::Search;
+use super::options::{LookupOptions, each_term};
+use super::search::FileSearch;
 use crate::call::Call;
 use crate::python::unicode::is_space;
 use crate::{Error, FileOptions, Result, Text, Value};
@@ -20,7 +20,7 @@ const SYNTAX_OPTIONS: [&str; 4] = [
 ];
 
 pub(super) fn file(call: &mut Call<'_>) -> Result<Vec<Value>> {
-    let options = Options::of(call);
+    let options = LookupOptions::of(call);
     let (left, right) = (
         options.flag("lstrip", false)?,
         options.flag("rstrip", true)?,
@@ -64,7 +64,7 @@ pub(super) fn read(call: &Call<'_>, name: &str, encoding: &str) -> Result<String
 }
 
 fn read_bytes(call: &Call<'_>, name: &str) -> Result<(PathBuf, Vec<u8>)> {
-    let path = Search::new(call.context.scope).need("files", name)?;
+    let path = FileSearch::new(call.context.scope).need("files", name)?;
     let bytes = call
         .context
         .vault()
@@ -93,7 +93,7 @@ fn decode(path: &Path, bytes: &[u8], encoding: &str) -> Result<String> {
 }
 
 pub(super) fn template(call: &mut Call<'_>) -> Result<Vec<Value>> {
-    let given = Options::of(call);
+    let given = LookupOptions::of(call);
     let mut options = FileOptions::default();
     options.overrides.insert(
         "trim_blocks".into(),
@@ -123,7 +123,7 @@ pub(super) fn template(call: &mut Call<'_>) -> Result<Vec<Value>> {
 }
 
 pub(super) fn fileglob(call: &mut Call<'_>) -> Result<Vec<Value>> {
-    let search = Search::new(call.context.scope);
+    let search = FileSearch::new(call.context.scope);
     let found = each_term(call, |term| {
         let (folders, pattern) = match term.rsplit_once('/') {
             Some(("", pattern)) => (vec!["/".into()], pattern),
@@ -151,7 +151,7 @@ pub(super) fn fileglob(call: &mut Call<'_>) -> Result<Vec<Value>> {
 }
 
 /// As a shell reads it: `**` is `*`, and a `[` without its `]` is itself.
-pub(super) fn wildcard(text: &str) -> Pattern {
+fn wildcard(text: &str) -> Pattern {
     let mut characters = Vec::from_iter(text.chars());
     characters.dedup_by(|one, before| (*one, *before) == ('*', '*'));
     let text = String::from_iter(characters);

@@ -2,21 +2,23 @@
 
 use std::path::Path;
 
-use super::options::Options;
-use super::search::{Search, normalise};
+use winvoke_conventions::paths::normalise;
+
+use super::options::LookupOptions;
+use super::search::FileSearch;
 use crate::call::Call;
 use crate::engine::check_size;
 use crate::{Error, Result, Value};
 
 pub(super) fn first_found(call: &mut Call<'_>) -> Result<Vec<Value>> {
-    let mut options = Options::of(call);
+    let mut options = LookupOptions::of(call);
     let mut terms = call.positional.clone();
     if terms.is_empty() {
         terms = options.list("files")?.unwrap_or_default();
     }
     let mut names = Vec::new();
     gather(&terms, &mut options, &mut names)?;
-    let search = Search::new(call.context.scope);
+    let search = FileSearch::new(call.context.scope);
     let action = call.context.scope.0.get("winvoke_task_action");
     let subfolder = subfolder(action.as_ref().and_then(Value::as_str).unwrap_or_default());
     match names.iter().find_map(|name| search.find(subfolder, name)) {
@@ -39,7 +41,7 @@ fn subfolder(action: &str) -> &'static str {
 }
 
 /// A dict's options replace those before it, and hold for the terms after it.
-fn gather(terms: &[Value], options: &mut Options, names: &mut Vec<String>) -> Result<()> {
+fn gather(terms: &[Value], options: &mut LookupOptions, names: &mut Vec<String>) -> Result<()> {
     for term in terms {
         let files = match term {
             Value::Str(_) => vec![term.clone()],
@@ -48,7 +50,7 @@ fn gather(terms: &[Value], options: &mut Options, names: &mut Vec<String>) -> Re
                 let named = entries
                     .iter()
                     .map(|(name, value)| Ok((name.to_text()?, value.clone())));
-                *options = Options(named.collect::<Result<_>>()?);
+                *options = LookupOptions(named.collect::<Result<_>>()?);
                 options.list("files")?.unwrap_or_default()
             }
             Value::List(_) | Value::Tuple(_) => {

@@ -5,14 +5,15 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use regex::Regex;
+use winvoke_conventions::boolean;
 
 use crate::call::Call;
 use crate::{Error, Result, Value, python};
 
 #[derive(Clone)]
-pub(super) struct Options(pub(super) IndexMap<String, Value>);
+pub(super) struct LookupOptions(pub(super) IndexMap<String, Value>);
 
-impl Options {
+impl LookupOptions {
     pub(super) fn of(call: &Call<'_>) -> Self {
         Self(call.named.clone())
     }
@@ -99,9 +100,7 @@ fn unquote(text: &str) -> &str {
 
 pub(super) fn is_yes(value: &Value) -> Result<bool> {
     Ok(match value.defined()? {
-        Value::Str(text) => {
-            ["y", "yes", "on", "1", "true", "t"].contains(&&*text.trim().to_lowercase())
-        }
+        Value::Str(text) => boolean::parse(text) == Some(true),
         other => other.as_float() == Some(1.0),
     })
 }

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 use sha1::{Digest, Sha1};
 
-use super::options::{Options, each_term};
+use super::options::{LookupOptions, each_term};
 use super::random::{DIGITS, Dice, LOWERCASE, PUNCTUATION, UPPERCASE};
-use super::search::Search;
+use super::search::FileSearch;
 use crate::call::Call;
 use crate::{Error, Result, Value};
 
@@ -19,8 +19,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 pub(super) fn password(call: &mut Call<'_>) -> Result<Vec<Value>> {
     each_term(call, |term| {
-        let mut options = Options::of(call);
-        let path = Search::new(call.context.scope).in_base(&parse(term, &mut options)?);
+        let mut options = LookupOptions::of(call);
+        let path = FileSearch::new(call.context.scope).in_base(&parse(term, &mut options)?);
         if term.contains('=') && !call.named.is_empty() {
             call.context
                 .warn("the password lookup ignores keyword arguments when its term has options");
@@ -43,9 +43,9 @@ pub(super) fn password(call: &mut Call<'_>) -> Result<Vec<Value>> {
 }
 
 /// A term is a path, which may hold spaces, and then options, which replace all others.
-fn parse(term: &str, options: &mut Options) -> Result<String> {
+fn parse(term: &str, options: &mut LookupOptions) -> Result<String> {
     let (first, rest) = term.split_once(' ').unwrap_or((term, ""));
-    let mut inline = Options(IndexMap::new());
+    let mut inline = LookupOptions(IndexMap::new());
     let mut words = inline.take_from(rest, &OPTIONS)?;
     words.insert(0, first);
     let path = words.join(" ");
@@ -107,7 +107,12 @@ impl Record {
     }
 }
 
-fn stored(call: &Call<'_>, path: &Path, scheme: Option<&str>, options: &Options) -> Result<Record> {
+fn stored(
+    call: &Call<'_>,
+    path: &Path,
+    scheme: Option<&str>,
+    options: &LookupOptions,
+) -> Result<Record> {
     let read = || match path.exists().then(|| call.context.vault().read_text(path)) {
         Some(Ok(text)) => Ok(Some(Record::parse(&text))),
         Some(Err(error)) => Err(Error::new(error.to_string())),
@@ -134,7 +139,7 @@ fn stored(call: &Call<'_>, path: &Path, scheme: Option<&str>, options: &Options)
 }
 
 /// Makes whatever the record lacks.
-fn complete(old: Option<Record>, scheme: Option<&str>, options: &Options) -> Result<Record> {
+fn complete(old: Option<Record>, scheme: Option<&str>, options: &LookupOptions) -> Result<Record> {
     let mut record = match old {
         Some(record) => record,
         None => {
@@ -176,7 +181,7 @@ fn salt(scheme: &str) -> Result<String> {
     }
 }
 
-fn alphabet(options: &Options) -> Result<String> {
+fn alphabet(options: &LookupOptions) -> Result<String> {
     const WHITESPACE: &str = " \t\n\r\x0b\x0c";
     let Some(parts) = options.list("chars")? else {
         return Ok([LOWERCASE, UPPERCASE, DIGITS, ".,:-_"].concat());

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::options::Options;
+use super::options::LookupOptions;
 use crate::call::Call;
 use crate::engine::check_size;
 use crate::python::random::Random;
@@ -56,7 +56,7 @@ pub(super) fn random_string(call: &mut Call<'_>) -> Result<Vec<Value>> {
     if !call.positional.is_empty() {
         return Err(Error::new("its options must be given by name"));
     }
-    let options = Options::of(call);
+    let options = LookupOptions::of(call);
     let seed = options.text("seed")?;
     let mut dice = Dice::new(seed.as_deref())?;
     let mut length = options.integer("length")?.unwrap_or(8);
@@ -104,7 +104,7 @@ pub(super) fn random_string(call: &mut Call<'_>) -> Result<Vec<Value>> {
     ])
 }
 
-fn classes(options: &Options) -> Result<[String; 4]> {
+fn classes(options: &LookupOptions) -> Result<[String; 4]> {
     let mut unwanted = options.text_or("similar_chars", "il1LoO0")?;
     if !options.flag("ignore_similar_chars", false)? {
         unwanted.clear();

@@ -1,18 +1,20 @@
 //! Where a relative path leads.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use winvoke_conventions::paths;
 
 use crate::{Error, Result, Scope};
 
 /// The folders in which a task looks for files.
-pub(super) struct Search {
+pub(super) struct FileSearch {
     /// `ansible_search_path`, or else the role's folder.
     pub(super) folders: Vec<PathBuf>,
     /// The playbook's folder, or else the current one.
     pub(super) base: PathBuf,
 }
 
-impl Search {
+impl FileSearch {
     pub(super) fn new(scope: &Scope) -> Self {
         let folder = |name| Some(PathBuf::from(scope.0.get(name)?.as_str()?));
         let listed = scope.0.get("ansible_search_path");
@@ -58,29 +60,6 @@ impl Search {
 
     /// The path from the playbook's folder, with `~` expanded.
     pub(super) fn in_base(&self, name: &str) -> PathBuf {
-        normalise(&self.base.join(expand_home(name)))
+        paths::locate(&self.base, name)
     }
-}
-
-fn expand_home(name: &str) -> PathBuf {
-    let expanded = name.strip_prefix('~').and_then(|rest| {
-        let (user, rest) = rest.split_once('/').unwrap_or((rest, ""));
-        let home = match user {
-            "" => std::env::home_dir()?,
-            user => homedir::home(user).ok()??,
-        };
-        Some(home.join(rest))
-    });
-    expanded.unwrap_or_else(|| name.into())
-}
-
-/// Removes `.` and `..` without following links.
-pub(super) fn normalise(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part != Component::ParentDir || !(plain.pop() || plain.has_root()) {
-            plain.push(part);
-        }
-    }
-    plain
 }

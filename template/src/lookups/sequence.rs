@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::options::Options;
+use super::options::LookupOptions;
 use crate::call::Call;
 use crate::engine::check_size;
 use crate::{Error, Result, Value, python};
@@ -18,11 +18,11 @@ static SHORT_FORM: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn sequence(call: &mut Call<'_>) -> Result<Vec<Value>> {
     if call.positional.is_empty() && !call.named.is_empty() {
-        return generate(&Options::of(call));
+        return generate(&LookupOptions::of(call));
     }
     let mut items = Vec::new();
     for term in &call.positional {
-        let (term, mut options) = (term.need_str()?, Options::of(call));
+        let (term, mut options) = (term.need_str()?, LookupOptions::of(call));
         if let Some(parts) = SHORT_FORM.captures(term) {
             let given = |name: &str| Some((name.to_owned(), parts.name(name)?.as_str().into()));
             options.0.extend(OPTIONS.into_iter().filter_map(given));
@@ -36,7 +36,7 @@ pub(super) fn sequence(call: &mut Call<'_>) -> Result<Vec<Value>> {
     Ok(items)
 }
 
-fn generate(options: &Options) -> Result<Vec<Value>> {
+fn generate(options: &LookupOptions) -> Result<Vec<Value>> {
     let start = options.integer("start")?.unwrap_or(1);
     let stride = options.integer("stride")?.unwrap_or(1);
     let count = match (options.integer("count")?, options.integer("end")?) {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use indexmap::IndexMap;
+use winvoke_conventions::paths::normalise;
 
-use super::search::Search;
+use super::search::FileSearch;
 use crate::{Error, Result, Scope, Value, python};
 
 /// A template file that was found, and what it needs to be rendered.
@@ -23,7 +24,7 @@ pub struct TemplateFile {
 impl TemplateFile {
     /// Finds a task's `src` as the `template` action does. `destination` is its `dest`.
     pub fn find(name: &str, destination: Option<&str>, scope: &Scope) -> Result<Self> {
-        let search = Search::new(scope);
+        let search = FileSearch::new(scope);
         let path = search.need("templates", name)?;
         let unreadable = |error| Error::new(format!("cannot read '{}': {error}", path.display()));
         let metadata = path.metadata().map_err(unreadable)?;
@@ -43,7 +44,7 @@ impl TemplateFile {
             ("template_destpath", destination.into()),
             (
                 "template_fullpath",
-                Value::from(&*super::search::normalise(&path).to_string_lossy()),
+                Value::from(&*normalise(&path).to_string_lossy()),
             ),
         ];
         let mut variables = IndexMap::from(variables.map(|(name, value)| (name.to_owned(), value)));

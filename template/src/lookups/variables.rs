@@ -2,12 +2,12 @@
 
 use indexmap::IndexMap;
 
-use super::options::{Options, each_term};
+use super::options::{LookupOptions, each_term};
 use crate::call::Call;
 use crate::{Error, Result, Value};
 
 pub(super) fn env(call: &mut Call<'_>) -> Result<Vec<Value>> {
-    let options = Options::of(call);
+    let options = LookupOptions::of(call);
     each_term(call, |term| {
         let name = term
             .split_whitespace()
@@ -24,7 +24,7 @@ pub(super) fn env(call: &mut Call<'_>) -> Result<Vec<Value>> {
 }
 
 pub(super) fn vars(call: &mut Call<'_>) -> Result<Vec<Value>> {
-    let options = Options::of(call);
+    let options = LookupOptions::of(call);
     each_term(call, |name| {
         Ok(
             match (call.context.scope.0.get(name), options.get("default")) {

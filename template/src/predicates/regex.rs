@@ -1,15 +1,15 @@
 //! The tests for regular expressions.
 
 use crate::call::{Call, Predicate};
-use crate::python::re::{Anchor, Flags, Pattern, subject};
+use crate::python::re::{Flags, Pattern, RegexAnchor, subject};
 use crate::{Error, Result, Value};
 
 const OPTIONS: [&str; 3] = ["pattern", "ignorecase", "multiline"];
 
 pub(super) fn find(name: &str) -> Option<Predicate> {
     Some(match name {
-        "match" => |input, call| matches(input, call.bind(OPTIONS, 0)?, Anchor::Start),
-        "search" => |input, call| matches(input, call.bind(OPTIONS, 0)?, Anchor::Nowhere),
+        "match" => |input, call| matches(input, call.bind(OPTIONS, 0)?, RegexAnchor::Start),
+        "search" => |input, call| matches(input, call.bind(OPTIONS, 0)?, RegexAnchor::Nowhere),
         "regex" => regex,
         _ => return None,
     })
@@ -19,9 +19,9 @@ fn regex(input: &Value, call: &mut Call<'_>) -> Result<bool> {
     let options = call.bind_some(OPTIONS, 0)?;
     let [kind] = call.bind(["match_type"], 0)?;
     let anchor = match kind.as_ref().map_or(Ok("search"), Value::need_str)? {
-        "search" => Anchor::Nowhere,
-        "match" => Anchor::Start,
-        "fullmatch" => Anchor::Both,
+        "search" => RegexAnchor::Nowhere,
+        "match" => RegexAnchor::Start,
+        "fullmatch" => RegexAnchor::Both,
         _ => {
             return Err(Error::new("Invalid match_type specified.")
                 .with_hint("use search, match or fullmatch"));
@@ -30,7 +30,7 @@ fn regex(input: &Value, call: &mut Call<'_>) -> Result<bool> {
     matches(input, options, anchor)
 }
 
-fn matches(input: &Value, options: [Option<Value>; 3], anchor: Anchor) -> Result<bool> {
+fn matches(input: &Value, options: [Option<Value>; 3], anchor: RegexAnchor) -> Result<bool> {
     let [source, ignore_case, multiline] = options;
     let (text, flags) = (
         subject(input)?,

@@ -17,7 +17,7 @@ pub(crate) use self::codecs::{decode, encode};
 pub(crate) use self::dates::{now, timestamp};
 pub(crate) use self::format::percent;
 pub(crate) use self::methods::{attribute, call_method, has_method};
-pub(crate) use self::numbers::{float_text, parse_float, parse_int};
+pub(crate) use self::numbers::{parse_float, parse_int};
 pub(crate) use self::operators::{negate, operate};
 pub(crate) use self::order::{compare, contains, equals, sort};
 pub(crate) use self::repr::{repr, to_text};

@@ -50,25 +50,6 @@ fn in_ascii(text: &str) -> Option<String> {
     text.trim_matches(is_space).chars().map(convert).collect()
 }
 
-/// `repr(number)`.
-pub(crate) fn float_text(number: f64) -> String {
-    if !number.is_finite() {
-        return number.to_string().to_lowercase();
-    }
-    let shortest = format!("{number:e}");
-    match split_exponent(&shortest) {
-        (_, -4..16) if number.fract() == 0.0 => format!("{number}.0"),
-        (_, -4..16) => number.to_string(),
-        (digits, exponent) => format!("{digits}e{exponent:+03}"),
-    }
-}
-
-/// The two parts of what Rust's `{:e}` writes.
-pub(super) fn split_exponent(text: &str) -> (&str, i32) {
-    let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
-    (digits, exponent.parse().unwrap_or(0))
-}
-
 /// `int(number)`.
 pub(super) fn truncate(number: f64) -> Result<i128> {
     let fits = number.abs() < i128::MAX as f64;

@@ -1,7 +1,9 @@
 //! `str` and `repr`.
 
+use winvoke_conventions::python::float_text;
+
+use super::deeper;
 use super::unicode::is_printable;
-use super::{deeper, float_text};
 use crate::engine::check_size;
 use crate::{Error, Result, Value};
 

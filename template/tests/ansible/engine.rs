@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 use serde_json::json;
-use winvoke_template::{Error, FileOptions, Scope, Templar, Text, Value, Variables};
+use winvoke_conventions::Diagnostic as Error;
+use winvoke_template::{FileOptions, Scope, Templar, Text, Value, Variables};
 use winvoke_yaml::{Position, Vault};
 
 fn variables(yaml: &str) -> IndexMap<String, Value> {

@@ -18,31 +18,62 @@ pub(crate) fn folder() -> PathBuf {
 }
 
 /// Compares `cases/NAME.txt`: one template on each line, where `⏎` is a line break and a line that
-/// starts with `when: ` is a condition. `cases/NAME.yml`, if there is one, adds variables.
+/// starts with `when: ` is a condition. Before all else, `fails: ` marks a case that must fail, and
+/// `fails N: ` how many inputs of an `each: ` must. `cases/NAME.yml`, if there is one, adds variables.
 pub(crate) fn compare_file(name: &str) {
     let read = |file: String| std::fs::read_to_string(folder().join(file));
     let text = read(format!("cases/{name}.txt")).unwrap();
     let lines = text
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with("# "));
-    let cases = lines.flat_map(|line| {
-        let line = line.replace('⏎', "\n");
-        match line.strip_prefix("each: ") {
-            Some(case) => Vec::from_iter(
-                ODD_INPUTS
-                    .split_whitespace()
-                    .map(|input| case.replace('@', input)),
-            ),
-            None => vec![line],
-        }
-    });
+    let lines = Vec::from_iter(lines.map(|line| {
+        let marked = line
+            .strip_prefix("fails")
+            .and_then(|rest| rest.split_once(": "));
+        let (failures, case) = marked.map_or((0, line), |(count, case)| {
+            (count.trim().parse().unwrap_or(1), case)
+        });
+        let case = case.replace('⏎', "\n");
+        let inputs = ODD_INPUTS.split_whitespace();
+        let cases = match case.strip_prefix("each: ") {
+            Some(case) => Vec::from_iter(inputs.map(|input| case.replace('@', input))),
+            None => vec![case],
+        };
+        (line, failures, cases)
+    }));
     let more = read(format!("cases/{name}.yml")).unwrap_or_default();
     let more = more.replace("$FOLDER", &folder().to_string_lossy());
-    compare(&Vec::from_iter(cases), &more);
+    let cases = Vec::from_iter(lines.iter().flat_map(|line| line.2.clone()));
+    let mut failed = failures(&cases, &more).into_iter();
+    let mut unmarked = String::new();
+    for (line, marked, cases) in lines {
+        let count = failed
+            .by_ref()
+            .take(cases.len())
+            .filter(|&failed| failed)
+            .count();
+        if count != marked {
+            unmarked += &format!("\n{name}: {count} fail: {line}");
+        }
+    }
+    assert!(unmarked.is_empty(), "{unmarked}");
+}
+
+/// For generated cases, of which `failing` must fail.
+pub(crate) fn compare(cases: &[String], more_variables: &str, failing: usize) {
+    let failed = failures(cases, more_variables)
+        .into_iter()
+        .filter(|&failed| failed);
+    assert_eq!(
+        failed.count(),
+        failing,
+        "failures among {} cases",
+        cases.len()
+    );
 }
 
 /// Both must give the same value, or both fail; and then both or neither for something undefined.
-pub(crate) fn compare(cases: &[String], more_variables: &str) {
+fn failures(cases: &[String], more_variables: &str) -> Vec<bool> {
     assert!(!cases.is_empty());
     let variables = std::fs::read_to_string(folder().join("variables.yml")).unwrap()
         + &format!("playbook_dir: {}\n", json!(folder()))
@@ -57,7 +88,7 @@ pub(crate) fn compare(cases: &[String], more_variables: &str) {
     let templar = Templar::default();
 
     let mut differences = Vec::new();
-    for (case, theirs) in cases.iter().zip(theirs) {
+    for (case, theirs) in cases.iter().zip(&theirs) {
         let render = || ours(&templar, case, &scope);
         let ours = std::panic::catch_unwind(std::panic::AssertUnwindSafe(render))
             .unwrap_or(json!({"panic": true}));
@@ -72,6 +103,10 @@ pub(crate) fn compare(cases: &[String], more_variables: &str) {
         "{count} of {all} differ:\n{}",
         differences.join("\n")
     );
+    theirs
+        .iter()
+        .map(|outcome| outcome.get("value").is_none())
+        .collect()
 }
 
 fn ours(templar: &Templar, case: &str, scope: &Scope) -> Json {

@@ -68,5 +68,5 @@ fn expressions() {
         1 => format!("<{{{{ {} }}}}>", expression(&mut random, None, 3)),
         _ => format!("{{{{ {} }}}}", expression(&mut random, None, 3)),
     };
-    harness::compare(&Vec::from_iter((0..1500).map(case)), "");
+    harness::compare(&Vec::from_iter((0..1500).map(case)), "", 417);
 }

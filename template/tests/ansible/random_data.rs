@@ -117,5 +117,5 @@ fn formats_of_random_data() {
         .iter()
         .enumerate()
         .map(|(index, value)| format!("data{index}: {value}\n"));
-    crate::harness::compare(&Vec::from_iter(cases), &String::from_iter(lines));
+    crate::harness::compare(&Vec::from_iter(cases), &String::from_iter(lines), 0);
 }

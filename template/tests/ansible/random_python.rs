@@ -42,7 +42,7 @@ fn python_regular_expressions() {
         )
     };
     let texts = r#"texts: ["", a, "aab1 -ab\nBa", "ab é²a\u0301 b\n", "ba\r\n\n"]"#;
-    compare(&Vec::from_iter((0..300).map(case)), texts);
+    compare(&Vec::from_iter((0..300).map(case)), texts, 65);
 }
 
 #[test]
@@ -79,5 +79,5 @@ fn python_formats() {
         ]);
         cases.push(format!("{{{{ '%{spec}' % ({},) }}}}", from(&[VALUES])));
     }
-    compare(&cases, "");
+    compare(&cases, "", 323);
 }

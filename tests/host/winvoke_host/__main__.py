@@ -36,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--pwsh", type=Path, default=Path(sys.prefix, "powershell", "pwsh"))
     parser.add_argument("--wine", action="store_true", help="run Windows programs; needs root")
     parser.add_argument("--max-shells", type=int, default=MAX_SHELLS, help="the user's quota")
+    parser.add_argument("--variable", action="append", default=[], help="NAME=VALUE, for the host")
     add_options(parser)
     arguments = parser.parse_args()
     if arguments.wine and not (os.geteuid() == 0 and (WINE / "setup.done").is_file()):
@@ -95,6 +96,7 @@ def serve(
     variables = host_variables(listener.port, account) | listener.variables
     if arguments.connection == "psrp":
         variables = psrp.translate(variables)
+    variables |= dict(pair.split("=", 1) for pair in arguments.variable)
     if arguments.inventory:
         write_inventory(arguments.inventory, variables)
     ready = {

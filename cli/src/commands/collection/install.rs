@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
-use winvoke_galaxy::{Event, Options, Replace, Requirement, RequirementsFile};
+use winvoke_galaxy::{InstallEvent, InstallOptions, Replace, Requirement, RequirementsFile};
 
 use super::root_in;
 use super::servers::ServerFlags;
-use crate::config::{Config, Galaxy, expand_path};
 use crate::failure::{Exit, Failure};
 use crate::output::Console;
+use winvoke_controller::config::{Config, GalaxyConfig, OnMismatch};
+use winvoke_conventions::{ANSIBLE_VERSION, paths};
 
 #[derive(Args)]
 pub(super) struct Install {
@@ -70,7 +71,7 @@ pub(super) struct Install {
 
 impl Install {
     pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
-        let galaxy = config.galaxy.as_ref().map_err(Clone::clone)?;
+        let galaxy = &config.galaxy()?;
         let requirements = self.requirements(galaxy, console)?;
         if requirements.is_empty() {
             console.print("Skipping install, no requirements found", None);
@@ -80,22 +81,22 @@ impl Install {
         let is_verbose = self.verbose > 0 || config.verbosity > 0;
         let console = RefCell::new(console);
         winvoke_galaxy::install(&requirements, &options, &|event| match event {
-            Event::Step(text) => console.borrow_mut().print(&text, None),
-            Event::Detail(text) if is_verbose => console.borrow().detail(&text),
-            Event::Detail(_) => {}
-            Event::Warning(text) => console.borrow_mut().warn(&text),
+            InstallEvent::Step(text) => console.borrow_mut().print(&text, None),
+            InstallEvent::Detail(text) if is_verbose => console.borrow().detail(&text),
+            InstallEvent::Detail(_) => {}
+            InstallEvent::Warning(text) => console.borrow_mut().warn(&text),
         })?;
         Ok(Exit::Success)
     }
 
     fn requirements(
         &self,
-        galaxy: &Galaxy,
+        galaxy: &GalaxyConfig,
         console: &mut Console,
     ) -> Result<Vec<Requirement>, Failure> {
         let (requirements, signatures) = match &self.requirements_file {
             Some(file) => {
-                let file = RequirementsFile::read(&expand_path(file))?;
+                let file = RequirementsFile::read(&paths::expand(file))?;
                 console.warn_all(&file.warnings);
                 (file.collections, file.signatures)
             }
@@ -111,11 +112,12 @@ impl Install {
                 .filter(|count| count.starts_with('+'))
                 .map(|_| "--required-valid-signature-count".into()),
         ];
-        let asks = flags
-            .into_iter()
-            .chain([signatures, galaxy.keyring.clone()]);
+        let asks = flags.into_iter().chain([
+            signatures,
+            galaxy.table.keyring.as_ref().map(|origin| origin.0.clone()),
+        ]);
         match asks.flatten().next() {
-            Some(origin) if !(self.disable_gpg_verify || galaxy.skips_signatures) => {
+            Some(origin) if !(self.disable_gpg_verify || galaxy.table.skips_signatures) => {
                 let cause = format!("{origin}: winvoke does not check signatures");
                 Err(Failure::new(Exit::Error, cause)
                     .hint("Install with ansible-galaxy, or add --disable-gpg-verify."))
@@ -127,11 +129,11 @@ impl Install {
     fn options(
         &self,
         config: &Config,
-        galaxy: &Galaxy,
+        galaxy: &GalaxyConfig,
         console: &mut Console,
-    ) -> Result<Options, Failure> {
+    ) -> Result<InstallOptions, Failure> {
         let searched = Vec::from_iter(config.collection_folders().iter().map(|it| root_in(it)));
-        let named = self.collections_path.as_deref().map(expand_path);
+        let named = self.collections_path.as_deref().map(paths::expand);
         let root: PathBuf = (named.as_deref().map(root_in))
             .or_else(|| searched.first().cloned())
             .ok_or_else(|| {
@@ -143,15 +145,14 @@ impl Install {
                 root.parent().unwrap_or(&root).display()
             ));
         }
-        let version = winvoke_playbook::ansible_version().to_json().ok();
-        let version = version.and_then(|it| Some(it["full"].as_str()?.to_owned()));
-        Ok(Options {
+        Ok(InstallOptions {
             root,
             searched,
             servers: self.servers.asked(galaxy)?,
             known_servers: self.servers.configured(galaxy)?,
             network: self.servers.network(galaxy),
-            ansible_version: version.filter(|_| galaxy.checks_ansible_version),
+            ansible_version: (galaxy.table.on_version_mismatch != OnMismatch::Ignore)
+                .then(|| ANSIBLE_VERSION.into()),
             replace: match (self.force_with_deps, self.force) {
                 (true, _) => Replace::Everything,
                 (_, true) => Replace::Requested,

@@ -7,9 +7,11 @@ use serde_json::{Map, Value, json};
 use winvoke_galaxy::{Name, installed_in};
 
 use super::root_in;
-use crate::config::{Config, expand_path};
 use crate::failure::{Exit, Failure};
 use crate::output::Console;
+use winvoke_controller::Config;
+use winvoke_conventions::{Diagnostic, paths};
+use winvoke_yaml::writer;
 
 #[derive(Args)]
 pub(super) struct List {
@@ -38,8 +40,7 @@ type Section = (String, Vec<(String, String)>);
 impl List {
     pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
         let only: Option<Name> = self.collection.as_deref().map(str::parse).transpose()?;
-        let named = self.collections_path.iter().flat_map(std::env::split_paths);
-        let named = named.map(|folder| expand_path(&folder.to_string_lossy()));
+        let named = paths::expand_lists(&self.collections_path).into_iter();
         let folders = named.chain(config.collection_folders());
         let roots = BTreeSet::from_iter(folders.map(|it| root_in(&it)).filter(|it| it.is_dir()));
         if roots.is_empty() {
@@ -57,8 +58,8 @@ impl List {
         }
         let text = match self.format {
             Format::Human => sections.iter().map(table).collect(),
-            Format::Yaml if !sections.is_empty() => sections.iter().map(yaml).collect(),
-            Format::Yaml | Format::Json => as_json(&sections).to_string(),
+            Format::Yaml => yaml(&as_json(&sections))?,
+            Format::Json => as_json(&sections).to_string(),
         };
         if !text.is_empty() {
             console.print(&text, None);
@@ -78,11 +79,8 @@ fn table((folder, rows): &Section) -> String {
     format!("\n# {folder}\n{}", String::from_iter(lines))
 }
 
-/// Quoted as in JSON, which YAML reads the same.
-fn yaml((folder, rows): &Section) -> String {
-    let row = |(name, version): &(_, _)| format!("  {name}:\n    version: {}\n", json!(version));
-    let rows = String::from_iter(rows.iter().map(row));
-    format!("{}:\n{rows}", json!(folder))
+fn yaml(value: &Value) -> Result<String, Diagnostic> {
+    writer::text_of(&winvoke_yaml::load_str(&value.to_string(), "")?)
 }
 
 fn as_json(sections: &[Section]) -> Value {

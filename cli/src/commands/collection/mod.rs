@@ -7,21 +7,20 @@ mod servers;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use winvoke_conventions::paths;
 
-use crate::config::Config;
 use crate::failure::{Exit, Failure};
 use crate::output::Console;
-
-const ROOT: &str = "ansible_collections";
+use winvoke_controller::Config;
 
 #[derive(Args)]
-pub(crate) struct Collection {
+pub(crate) struct CollectionCommand {
     #[command(subcommand)]
-    job: Job,
+    job: CollectionSubcommand,
 }
 
 #[derive(Subcommand)]
-enum Job {
+enum CollectionSubcommand {
     /// Install collections from Galaxy, a hub, an archive, a folder or git
     #[command(display_name = "winvoke")]
     Install(Box<install::Install>),
@@ -30,28 +29,16 @@ enum Job {
     List(list::List),
 }
 
-impl Collection {
+impl CollectionCommand {
     pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
         match self.job {
-            Job::Install(job) => job.execute(config, console),
-            Job::List(job) => job.execute(config, console),
+            CollectionSubcommand::Install(job) => job.execute(config, console),
+            CollectionSubcommand::List(job) => job.execute(config, console),
         }
     }
 }
 
 /// The `ansible_collections` folder, whether `folder` is that or holds it.
 fn root_in(folder: &Path) -> PathBuf {
-    let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
-    let folder = PathBuf::from_iter(folder.components());
-    if folder.ends_with(ROOT) {
-        folder
-    } else {
-        folder.join(ROOT)
-    }
-}
-
-impl From<winvoke_galaxy::Error> for Failure {
-    fn from(error: winvoke_galaxy::Error) -> Self {
-        Self::new(Exit::Error, error.cause).hint_if_any(error.hint)
-    }
+    paths::collections_in(&PathBuf::from_iter(paths::absolute(folder).components()))
 }

@@ -8,8 +8,8 @@ use clap::Args;
 use secrecy::SecretString;
 use winvoke_galaxy::{Login, Network, Server};
 
-use crate::config::Galaxy;
 use crate::failure::{Exit, Failure};
+use winvoke_controller::config::GalaxyConfig;
 
 const DEFAULT_TIMEOUT: u32 = 60;
 
@@ -31,18 +31,18 @@ pub(super) struct ServerFlags {
 }
 
 impl ServerFlags {
-    pub(super) fn network(&self, galaxy: &Galaxy) -> Network {
-        let seconds = self.timeout.or(galaxy.timeout);
+    pub(super) fn network(&self, galaxy: &GalaxyConfig) -> Network {
+        let seconds = self.timeout.or(galaxy.table.timeout);
         Network {
-            validate_certs: !(self.ignore_certs || galaxy.ignore_certs),
+            validate_certs: !(self.ignore_certs || galaxy.table.ignore_certs),
             timeout: duration(seconds.map_or(DEFAULT_TIMEOUT, NonZeroU32::get)),
         }
     }
 
     /// A server's own settings win over the flags.
-    pub(super) fn configured(&self, galaxy: &Galaxy) -> Result<Vec<Server>, Failure> {
+    pub(super) fn configured(&self, galaxy: &GalaxyConfig) -> Result<Vec<Server>, Failure> {
         let general = self.network(galaxy);
-        let each = galaxy.listed.iter().map(|listed| {
+        let each = galaxy.servers.iter().map(|listed| {
             let network = Network {
                 validate_certs: listed.validate_certs.unwrap_or(general.validate_certs),
                 timeout: (listed.timeout).map_or(general.timeout, |it| duration(it.get())),
@@ -52,14 +52,14 @@ impl ServerFlags {
         each.collect()
     }
 
-    pub(super) fn asked(&self, galaxy: &Galaxy) -> Result<Vec<Server>, Failure> {
+    pub(super) fn asked(&self, galaxy: &GalaxyConfig) -> Result<Vec<Server>, Failure> {
         let configured = self.configured(galaxy)?;
         let (name, url) = match &self.server {
             Some(named) => match configured.into_iter().find(|it| it.is_called(named)) {
                 Some(server) => return Ok(vec![server]),
                 None => ("--server", named),
             },
-            None if configured.is_empty() => ("default", &galaxy.url),
+            None if configured.is_empty() => ("default", &galaxy.table.server),
             None => return Ok(configured),
         };
         let token = match &self.token {

@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use quick_xml::writer::{ElementWriter, Writer};
 
-use super::report::{Report, Source, Tally, printable};
+use super::report::{LineCounts, Report, ReportedFile, printable};
 
 type Xml = Writer<Vec<u8>>;
 
@@ -19,7 +19,7 @@ pub(super) fn render(report: &Report) -> io::Result<Vec<u8>> {
         let folder = folder.filter(|it| !it.is_empty()).unwrap_or(".");
         folders.entry(folder).or_default().push((path, source));
     }
-    let total = Tally::of(report.for_tools().map(|(_, source)| source));
+    let total = LineCounts::of(report.for_tools().map(|(_, source)| source));
     let now = UNIX_EPOCH.elapsed().unwrap_or_default();
     let root = printable(&report.root.to_string_lossy());
 
@@ -46,15 +46,15 @@ pub(super) fn render(report: &Report) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn package(xml: &mut Xml, (folder, files): (&str, Vec<(&str, &Source)>)) -> io::Result<()> {
-    let tally = Tally::of(files.iter().map(|(_, source)| *source));
+fn package(xml: &mut Xml, (folder, files): (&str, Vec<(&str, &ReportedFile)>)) -> io::Result<()> {
+    let tally = LineCounts::of(files.iter().map(|(_, source)| *source));
     rated(xml, "package", tally)
         .with_attribute(("name", folder))
         .write_inner_content(|xml| nest(xml.create_element("classes"), files, class))
         .map(drop)
 }
 
-fn class(xml: &mut Xml, (path, source): (&str, &Source)) -> io::Result<()> {
+fn class(xml: &mut Xml, (path, source): (&str, &ReportedFile)) -> io::Result<()> {
     // Tools merge classes of one name, and two folders may each have a win_ping.
     rated(xml, "class", source.tally())
         .with_attributes([("name", path), ("filename", path)])
@@ -77,7 +77,7 @@ fn line(xml: &mut Xml, (number, hits): (&u32, &u64)) -> io::Result<()> {
 }
 
 /// The format requires a branch rate and a complexity, which are not measured.
-fn rated<'a>(xml: &'a mut Xml, name: &'a str, tally: Tally) -> ElementWriter<'a, Vec<u8>> {
+fn rated<'a>(xml: &'a mut Xml, name: &'a str, tally: LineCounts) -> ElementWriter<'a, Vec<u8>> {
     xml.create_element(name).with_attributes([
         ("line-rate", &*format!("{:.6}", tally.percent() / 100.0)),
         ("branch-rate", "0"),

@@ -4,7 +4,7 @@ use std::io;
 
 use minijinja::{Environment, Value, context};
 
-use super::report::{Report, Source, Tally, printable};
+use super::report::{LineCounts, Report, ReportedFile, printable};
 
 pub(super) fn render(report: &Report) -> io::Result<Vec<u8>> {
     let values = context! {
@@ -20,7 +20,7 @@ pub(super) fn render(report: &Report) -> io::Result<Vec<u8>> {
     page.map(String::into_bytes).map_err(io::Error::other)
 }
 
-fn file(source: &Source) -> Value {
+fn file(source: &ReportedFile) -> Value {
     let lines = source.text.lines().zip(1..).map(|(text, number)| {
         let hits = source.hits.get(&number).copied();
         context! { number, hits, text => printable(text) }
@@ -35,7 +35,7 @@ fn file(source: &Source) -> Value {
     }
 }
 
-fn figures(tally: Tally) -> Value {
+fn figures(tally: LineCounts) -> Value {
     context! {
         lines => tally.lines,
         covered => tally.covered,

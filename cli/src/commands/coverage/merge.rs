@@ -5,24 +5,25 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use winvoke_conventions::text;
 use winvoke_executor::{CoverageData, CoveredFile};
 
-use super::report::{Report, Source, counted};
+use super::report::{Report, ReportedFile, counted};
 use crate::failure::{Exit, Failure};
 
 /// No module is this large, so a file that is need not be read to compare it.
 const MAX_SOURCE_BYTES: u64 = 256 << 20;
 
-pub(super) struct Merger {
+pub(super) struct CoverageMerger {
     root: PathBuf,
     hosts: BTreeSet<String>,
     data_files: usize,
     /// For each file, its versions by their text.
-    files: BTreeMap<Identity, HashMap<String, Version>>,
+    files: BTreeMap<FileIdentity, HashMap<String, Version>>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Identity {
+enum FileIdentity {
     Path(PathBuf),
     BuiltIn(String),
 }
@@ -35,7 +36,7 @@ struct Version {
     latest: (SystemTime, usize),
 }
 
-impl Merger {
+impl CoverageMerger {
     pub(super) fn new(root: PathBuf) -> Self {
         Self {
             root,
@@ -62,8 +63,8 @@ impl Merger {
     fn add_file(&mut self, file: CoveredFile, written: SystemTime) {
         let identity = match file.path {
             // The data may come from another machine, where alone the path exists.
-            Some(path) => Identity::Path(fs::canonicalize(&path).unwrap_or(path)),
-            None => Identity::BuiltIn(file.name.clone()),
+            Some(path) => FileIdentity::Path(fs::canonicalize(&path).unwrap_or(path)),
+            None => FileIdentity::BuiltIn(file.name.clone()),
         };
         let latest = (written, self.data_files);
         let versions = self.files.entry(identity).or_default();
@@ -86,12 +87,12 @@ impl Merger {
     }
 
     /// Keeps one version of each wanted file: the one on disk, or else the newest.
-    pub(super) fn finish(self, wanted: impl Fn(&Source) -> bool) -> Report {
+    pub(super) fn finish(self, wanted: impl Fn(&ReportedFile) -> bool) -> Report {
         let (mut sources, mut warnings) = (Vec::new(), Vec::new());
         for (identity, versions) in self.files {
             let path = match identity {
-                Identity::Path(path) => Some(path),
-                Identity::BuiltIn(_) => None,
+                FileIdentity::Path(path) => Some(path),
+                FileIdentity::BuiltIn(_) => None,
             };
             let on_disk = path.as_deref().and_then(current_text);
             let is_current = |text: &String| on_disk.as_ref() == Some(text);
@@ -105,7 +106,7 @@ impl Merger {
             let relative = path
                 .as_ref()
                 .and_then(|it| it.strip_prefix(&self.root).ok());
-            let source = Source {
+            let source = ReportedFile {
                 relative: relative.map(Path::to_owned),
                 path,
                 name: version.name,
@@ -129,7 +130,7 @@ impl Merger {
 }
 
 /// Why the figures of `source` may not be what the user expects.
-fn doubts(source: &Source, runs_left_out: usize, is_current: bool) -> Vec<String> {
+fn doubts(source: &ReportedFile, runs_left_out: usize, is_current: bool) -> Vec<String> {
     let label = source.label();
     let mut doubts = Vec::new();
     if runs_left_out > 0 {
@@ -152,11 +153,8 @@ fn doubts(source: &Source, runs_left_out: usize, is_current: bool) -> Vec<String
 }
 
 fn current_text(path: &Path) -> Option<String> {
-    let file = fs::metadata(path).ok()?;
-    if !file.is_file() || file.len() > MAX_SOURCE_BYTES {
-        return None;
-    }
-    Some(plain(&encoding_rs::UTF_8.decode(&fs::read(path).ok()?).0))
+    let text = path.is_file().then(|| text::read(path, MAX_SOURCE_BYTES))?;
+    Some(plain(&text.ok()?.text))
 }
 
 /// Texts that differ only in a BOM or in their line endings have the same lines.

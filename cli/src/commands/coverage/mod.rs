@@ -17,11 +17,11 @@ use glob::{MatchOptions, Pattern, PatternError};
 
 use crate::failure::{Exit, Failure};
 use crate::output::Console;
-use merge::Merger;
-use report::{Report, Source};
+use merge::CoverageMerger;
+use report::{Report, ReportedFile};
 
 #[derive(Args)]
-pub(crate) struct Coverage {
+pub(crate) struct CoverageCommand {
     /// Folders that --coverage filled, or data files from them
     #[arg(required = true, value_name = "DATA")]
     data: Vec<PathBuf>,
@@ -53,7 +53,7 @@ pub(crate) struct Coverage {
 
 type Render = fn(&Report) -> io::Result<Vec<u8>>;
 
-impl Coverage {
+impl CoverageCommand {
     pub(super) fn execute(self, console: &mut Console) -> Result<Exit, Failure> {
         let report = self.report(console)?;
         self.write_files(&report, console)?;
@@ -81,7 +81,7 @@ impl Coverage {
                 let cause = format!("Cannot find the current folder: {error}");
                 Failure::new(Exit::Error, cause).hint("Change to your project's folder.")
             })?;
-        let mut merger = Merger::new(root);
+        let mut merger = CoverageMerger::new(root);
         for file in files::find_data(&self.data, console)? {
             merger.add(&file)?;
         }
@@ -102,7 +102,7 @@ impl Coverage {
         Ok(report)
     }
 
-    fn wants(&self, source: &Source) -> bool {
+    fn wants(&self, source: &ReportedFile) -> bool {
         let any_case = MatchOptions {
             case_sensitive: false,
             ..MatchOptions::new()
@@ -148,7 +148,7 @@ impl Coverage {
 fn check_paths(report: &Report, console: &mut Console) -> Result<(), Failure> {
     const FORMATS: &str = "LCOV, Cobertura and ansible-test's JSON";
     let unnamed = report.sources.iter().filter(|it| it.tool_path().is_none());
-    let labels: Vec<String> = unnamed.map(Source::label).collect();
+    let labels: Vec<String> = unnamed.map(ReportedFile::label).collect();
     if labels.is_empty() {
         return Ok(());
     }

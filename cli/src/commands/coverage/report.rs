@@ -10,12 +10,12 @@ pub(super) struct Report {
     pub(super) hosts: BTreeSet<String>,
     pub(super) data_files: usize,
     /// Files by path, then built-in ones by name.
-    pub(super) sources: Vec<Source>,
+    pub(super) sources: Vec<ReportedFile>,
     pub(super) warnings: Vec<String>,
 }
 
 /// A module or util.
-pub(super) struct Source {
+pub(super) struct ReportedFile {
     /// `None` if it is built in.
     pub(super) path: Option<PathBuf>,
     /// The path from the report's root, if the file is below it.
@@ -28,7 +28,7 @@ pub(super) struct Source {
 
 /// Lines that ran, of those that can. Displayed as a percentage.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
+pub(super) struct LineCounts {
     pub(super) covered: usize,
     pub(super) lines: usize,
 }
@@ -41,12 +41,12 @@ pub(super) struct Gap {
 }
 
 impl Report {
-    pub(super) fn tally(&self) -> Tally {
-        Tally::of(&self.sources)
+    pub(super) fn tally(&self) -> LineCounts {
+        LineCounts::of(&self.sources)
     }
 
-    /// The sources that other tools can open, each with its [`Source::tool_path`].
-    pub(super) fn for_tools(&self) -> impl Iterator<Item = (&str, &Source)> {
+    /// The sources that other tools can open, each with its [`ReportedFile::tool_path`].
+    pub(super) fn for_tools(&self) -> impl Iterator<Item = (&str, &ReportedFile)> {
         let sources = self.sources.iter();
         sources.filter_map(|source| Some((source.tool_path()?, source)))
     }
@@ -58,7 +58,7 @@ impl Report {
     }
 }
 
-impl Source {
+impl ReportedFile {
     /// What people see, on one line.
     pub(super) fn label(&self) -> String {
         match self.short_path() {
@@ -77,8 +77,8 @@ impl Source {
         (!path.contains(is_unprintable)).then_some(path)
     }
 
-    pub(super) fn tally(&self) -> Tally {
-        Tally::of([self])
+    pub(super) fn tally(&self) -> LineCounts {
+        LineCounts::of([self])
     }
 
     pub(super) fn gaps(&self) -> Vec<Gap> {
@@ -93,8 +93,8 @@ impl Source {
     }
 }
 
-impl Tally {
-    pub(super) fn of<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Self {
+impl LineCounts {
+    pub(super) fn of<'a>(sources: impl IntoIterator<Item = &'a ReportedFile>) -> Self {
         let hits = sources.into_iter().flat_map(|source| source.hits.values());
         hits.fold(Self::default(), |tally, &hits| Self {
             covered: tally.covered + usize::from(hits > 0),
@@ -115,7 +115,7 @@ impl Tally {
     }
 }
 
-impl fmt::Display for Tally {
+impl fmt::Display for LineCounts {
     /// Rounds down, so that 100.0% means every line.
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let tenths = (self.covered * 1000).checked_div(self.lines);
@@ -162,7 +162,7 @@ mod tests {
 
     #[test]
     fn only_full_coverage_is_shown_as_100_percent() {
-        let shown = |covered, lines| Tally { covered, lines }.to_string();
+        let shown = |covered, lines| LineCounts { covered, lines }.to_string();
         assert_eq!(shown(9_999, 10_000), "99.9%");
         assert_eq!(shown(2, 3), "66.6%");
         assert_eq!(shown(0, 3), "0.0%");

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use textwrap::core::display_width;
 
-use super::report::{Report, Source, Tally};
+use super::report::{LineCounts, Report, ReportedFile};
 
 pub(super) fn as_table(report: &Report) -> String {
-    let row = |label: String, tally: Tally, gaps: String| {
+    let row = |label: String, tally: LineCounts, gaps: String| {
         let (lines, missed) = (tally.lines.to_string(), tally.missed().to_string());
         [label, lines, missed, tally.to_string(), gaps]
     };
@@ -32,7 +32,7 @@ pub(super) fn as_table(report: &Report) -> String {
 }
 
 pub(super) fn as_json(report: &Report) -> Value {
-    let describe = |source: &Source| {
+    let describe = |source: &ReportedFile| {
         let gaps = source.gaps().into_iter().map(|gap| [gap.first, gap.last]);
         json!({
             "name": source.name,
@@ -51,6 +51,6 @@ pub(super) fn as_json(report: &Report) -> Value {
     })
 }
 
-fn figures(tally: Tally) -> Value {
+fn figures(tally: LineCounts) -> Value {
     json!({"lines": tally.lines, "covered": tally.covered, "percent": tally.percent()})
 }

@@ -8,10 +8,10 @@ use clap::Args;
 use serde_json::{Map, Value};
 use winvoke_executor::Library;
 
-use crate::config::Config;
 use crate::failure::{Exit, Failure};
 use crate::flags::LibraryFlags;
 use crate::output::Console;
+use winvoke_controller::Config;
 
 /// Narrower text cannot hold nested options, and wider text is hard to read.
 const MIN_WIDTH: usize = 50;
@@ -40,8 +40,8 @@ pub(crate) struct Doc {
 }
 
 impl Doc {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
-        let library = Library::new(config.search_paths(&self.library));
+    pub(super) fn execute(self, config: Config, console: &mut Console) -> Result<Exit, Failure> {
+        let library = self.library.open(config);
         let text = if self.list {
             self.list(&library)?
         } else {
@@ -54,10 +54,7 @@ impl Doc {
     fn show(&self, library: &Library, console: &mut Console) -> Result<String, Failure> {
         let mut modules = Map::new();
         for name in &self.names {
-            let documentation = library.documentation(name).map_err(|error| Failure {
-                exit: Exit::Error,
-                ..error.into()
-            })?;
+            let documentation = library.documentation(name)?;
             console.warn_all(documentation.warnings());
             modules.insert(name.clone(), documentation.as_json().clone());
         }

@@ -3,57 +3,48 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use winvoke_connection::{Step, StepStatus};
+use winvoke_connection::{Settings, Step, StepStatus};
 use winvoke_executor::{Error, Session, Task};
 
-use super::report::Findings;
-use crate::failure::{Exit, Failure};
-use crate::fleet::{Job, Visit};
+use super::report::Checkup;
+use crate::failure::Exit;
 
 /// A transport's own timeouts usually end a logon sooner, with a better message.
 const LOGON_LIMIT: Duration = Duration::from_secs(300);
 const TASK_LIMIT: Duration = Duration::from_secs(120);
 const WARM_TASKS: usize = 5;
 
-pub(super) struct Checkup;
-
-impl Job for Checkup {
-    type Outcome = Findings;
-
-    async fn perform(&self, session: &mut Session, Visit { connection, .. }: Visit) -> Findings {
-        let mut findings = Findings {
-            steps: connection.diagnose().await,
-            warnings: Vec::new(),
-            exit: Exit::HostUnreachable,
-        };
-        if has_failed(&findings.steps) {
-            return findings;
-        }
-
-        // The only logon, and the very one that a run would make.
-        let started = session.connect(LOGON_LIMIT).await;
-        let refusal = started.as_ref().err().and_then(connection_error);
-        findings
-            .steps
-            .extend(connection.diagnose_start(refusal.as_ref()));
-        if has_failed(&findings.steps) {
-            return findings;
-        }
-        match started {
-            Err(error) => findings.steps.push(failed("powershell", &error)),
-            Ok(powershell) => {
-                let detail = format!("{}, {}", powershell.version, powershell.language_mode);
-                findings.steps.push(Step::passed("powershell", detail));
-                let (step, exit) = match time_tasks(session, &mut findings.warnings).await {
-                    Ok(step) => (step, Exit::Success),
-                    Err(failure) => failure,
-                };
-                findings.steps.push(step);
-                findings.exit = exit;
-            }
-        }
-        findings
+pub(super) async fn perform(session: &mut Session, connection: &Settings) -> Checkup {
+    let mut checkup = Checkup {
+        steps: connection.diagnose().await,
+        warnings: Vec::new(),
+        exit: Exit::HostUnreachable,
+    };
+    if has_failed(&checkup.steps) {
+        return checkup;
     }
+
+    // The only logon, and the very one that a run would make.
+    let started = session.connect(LOGON_LIMIT).await;
+    let refusal = started.as_ref().err().and_then(Error::connection_error);
+    checkup.steps.extend(connection.diagnose_start(refusal));
+    if has_failed(&checkup.steps) {
+        return checkup;
+    }
+    match started {
+        Err(error) => checkup.steps.push(failed("powershell", &error)),
+        Ok(powershell) => {
+            let detail = format!("{}, {}", powershell.version, powershell.language_mode);
+            checkup.steps.push(Step::passed("powershell", detail));
+            let (step, exit) = match time_tasks(session, &mut checkup.warnings).await {
+                Ok(step) => (step, Exit::Success),
+                Err(failure) => failure,
+            };
+            checkup.steps.push(step);
+            checkup.exit = exit;
+        }
+    }
+    checkup
 }
 
 async fn time_tasks(
@@ -68,8 +59,12 @@ async fn time_tasks(
     while times.len() <= WARM_TASKS {
         let started = Instant::now();
         let result = session.run(&ping).await.map_err(|error| {
-            let step = failed(NAME, &error);
-            (step, Failure::from(error).exit)
+            let exit = if error.is_unreachable() {
+                Exit::HostUnreachable
+            } else {
+                Exit::HostFailed
+            };
+            (failed(NAME, &error), exit)
         })?;
         times.push(started.elapsed());
         warnings.extend_from_slice(result.warnings());
@@ -109,12 +104,4 @@ fn has_failed(steps: &[Step]) -> bool {
 
 fn failed(name: &'static str, error: &Error) -> Step {
     Step::failed(name, error.to_string(), error.hint().unwrap_or_default())
-}
-
-fn connection_error(error: &Error) -> Option<winvoke_connection::Error> {
-    Some(winvoke_connection::Error::new(
-        error.connection_kind()?,
-        error.to_string(),
-        error.hint().unwrap_or_default(),
-    ))
 }

@@ -3,46 +3,122 @@
 mod checkup;
 mod report;
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use clap::Args;
+use futures_util::{StreamExt, stream};
+use tracing::Instrument;
+use winvoke_controller::{Config, Controller, Target, TargetKeywords};
+use winvoke_conventions::Diagnostic;
 use winvoke_executor::Library;
+use winvoke_playbook::Vars;
 
-use self::checkup::Checkup;
-use self::report::Printer;
-use crate::config::Config;
+use self::report::{Checkup, Printer};
+use super::selection::{SelectedHosts, without_become};
 use crate::failure::{Exit, Failure};
-use crate::flags::{ConnectionFlags, HostFlags, LibraryFlags};
-use crate::fleet;
+use crate::flags::{ConnectionFlags, HostFlags, LibraryFlags, TimeoutFlag, VerbosityFlag};
 use crate::output::Console;
-use crate::targets::Targets;
+use crate::runtime;
 
 #[derive(Args)]
 pub(crate) struct Doctor {
     /// Print one JSON object per host, each on its own line
     #[arg(long)]
     json: bool,
-    /// Give up connecting after this long
-    #[arg(short = 'T', long, value_name = "SECONDS", help_heading = "Connection")]
-    timeout: Option<u32>,
 
+    #[command(flatten)]
+    timeout: TimeoutFlag,
     #[command(flatten)]
     hosts: HostFlags,
     #[command(flatten)]
     connection: ConnectionFlags,
     #[command(flatten)]
     library: LibraryFlags,
+    #[command(flatten)]
+    verbosity: VerbosityFlag,
 }
 
 impl Doctor {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
-        let targets = Targets::select(&self.hosts, &self.library, config, console)?;
+    pub(super) fn execute(
+        self,
+        mut config: Config,
+        console: &mut Console,
+    ) -> Result<Exit, Failure> {
+        self.timeout.apply(&mut config);
+        self.connection.apply(&mut config);
+        self.library.apply(&mut config);
+        self.verbosity.apply(&mut config);
+        let overrides = without_become(&mut config);
+        let hosts = SelectedHosts::new(&self.hosts, false, config, console)?;
         if self.hosts.list_hosts {
-            return Ok(targets.list(self.json, console));
+            return Ok(hosts.list(self.json, console));
         }
-        let library = Arc::new(Library::new(config.search_paths(&self.library)));
-        let hosts = targets.connectable(&self.connection, None, self.timeout, config, console)?;
-        let printer = Printer::new(self.json, console);
-        fleet::run(hosts, &library, Checkup, targets.forks, printer)
+        let controller = Arc::clone(&hosts.engine.controller);
+        let targets = Vec::from_iter(
+            hosts
+                .names
+                .iter()
+                .map(|name| (name.clone(), target(&hosts, name, &overrides))),
+        );
+        for target in targets.iter().flat_map(|(_, target)| target) {
+            console.warn_all(&target.resolved.settings.warnings);
+        }
+        console.warn_all(&controller.templar.take_warnings());
+
+        let (runtime, stop) = runtime::start(&hosts.engine, &[])?;
+        let (sender, checkups) = mpsc::channel();
+        let checking = check_all(Arc::clone(&controller), targets, sender);
+        let running = async move { runtime::until_stopped(&controller, checking, stop).await };
+        let mut printer = Printer::new(self.json, console);
+        let print = || {
+            checkups
+                .iter()
+                .for_each(|(host, checkup)| printer.print(&host, &checkup))
+        };
+        runtime::finish(runtime, running, print)?.outcome
     }
+}
+
+fn target(hosts: &SelectedHosts, name: &str, overrides: &Vars) -> Result<Target, Diagnostic> {
+    let mut host = hosts.scopes.host(name)?;
+    host.defined = host.defined.with(overrides.clone());
+    hosts
+        .engine
+        .controller
+        .target(host, &TargetKeywords::default())
+}
+
+/// Returns what `run` would exit with.
+async fn check_all(
+    controller: Arc<Controller>,
+    targets: Vec<(String, Result<Target, Diagnostic>)>,
+    done: mpsc::Sender<(String, Checkup)>,
+) -> Exit {
+    let library = controller.library(controller.config.search_paths());
+    let mut checkups = stream::iter(targets)
+        .map(|(name, target)| async {
+            let checkup = check(&controller, target, &library).await;
+            (name, checkup.unwrap_or_else(Checkup::of_refused_settings))
+        })
+        .buffer_unordered(controller.config.forks.get());
+    let mut exit = Exit::Success;
+    while let Some((name, checkup)) = checkups.next().await {
+        exit = exit.max(checkup.exit);
+        // The receiver outlives this.
+        done.send((name, checkup)).ok();
+    }
+    exit
+}
+
+async fn check(
+    controller: &Controller,
+    target: Result<Target, Diagnostic>,
+    library: &Arc<Library>,
+) -> Result<Checkup, Diagnostic> {
+    let target = target?;
+    let mut session = controller.sessions.lease(&target, library, false).await?;
+    let steps = checkup::perform(&mut session, &target.resolved.settings.connection);
+    let checkup = steps.instrument(target.span()).await;
+    session.give_back(true).await;
+    Ok(checkup)
 }

@@ -2,29 +2,31 @@
 
 use serde_json::{Value, json};
 use winvoke_connection::{Step, StepStatus};
+use winvoke_conventions::Diagnostic;
+use winvoke_playbook::Status;
 
 use crate::failure::{Exit, Failure};
-use crate::fleet::Audience;
-use crate::output::{Color, Console, Status};
+use crate::output::{Color, Console, caption};
 
 /// The width of a step's status and name, after which its detail begins.
 const MARGIN: usize = 23;
 
 /// What was found on one host.
-pub(super) struct Findings {
+pub(super) struct Checkup {
     pub(super) steps: Vec<Step>,
     pub(super) warnings: Vec<String>,
     /// What `run` would exit with.
     pub(super) exit: Exit,
 }
 
-impl From<Failure> for Findings {
-    fn from(failure: Failure) -> Self {
+impl Checkup {
+    pub(super) fn of_refused_settings(error: Diagnostic) -> Self {
+        let failure = Failure::from(error);
         let fix = failure.hint.unwrap_or_default();
         Self {
             steps: vec![Step::failed("settings", failure.cause, fix)],
             warnings: Vec::new(),
-            exit: failure.exit,
+            exit: Exit::HostFailed,
         }
     }
 }
@@ -32,16 +34,11 @@ impl From<Failure> for Findings {
 pub(super) struct Printer<'a> {
     json: bool,
     console: &'a mut Console,
-    exit: Exit,
 }
 
 impl<'a> Printer<'a> {
     pub(super) fn new(json: bool, console: &'a mut Console) -> Self {
-        Self {
-            json,
-            console,
-            exit: Exit::Success,
-        }
+        Self { json, console }
     }
 
     fn print_step(&mut self, step: &Step) {
@@ -63,31 +60,24 @@ impl<'a> Printer<'a> {
         self.console
             .print(&format!("{heading:<MARGIN$}{text}"), color);
     }
-}
 
-impl Audience<Findings> for Printer<'_> {
-    fn report(&mut self, host: &str, _notices: &[String], findings: Findings) {
-        self.exit = self.exit.max(findings.exit);
-        self.console.warn_all(&findings.warnings);
-        let status = match findings.exit {
+    pub(super) fn print(&mut self, host: &str, checkup: &Checkup) {
+        self.console.warn_all(&checkup.warnings);
+        let status = match checkup.exit {
             Exit::Success => Status::Ok,
             Exit::HostUnreachable => Status::Unreachable,
             _ => Status::Failed,
         };
         if self.json {
             // docs/cli.md promises this shape: keys may be added, but never changed or removed.
-            let steps: Value = findings.steps.iter().map(json_step).collect();
-            let line = json!({"host": host, "status": status.name(), "steps": steps});
+            let steps: Value = checkup.steps.iter().map(json_step).collect();
+            let line = json!({"host": host, "status": <&str>::from(status), "steps": steps});
             return self.console.print(&line.to_string(), None);
         }
-        let (caption, color) = status.caption();
+        let (caption, color) = caption(status);
         self.console
             .print(&format!("{host} | {caption}"), Some(color));
-        findings.steps.iter().for_each(|step| self.print_step(step));
-    }
-
-    fn exit(&self) -> Exit {
-        self.exit
+        checkup.steps.iter().for_each(|step| self.print_step(step));
     }
 }
 

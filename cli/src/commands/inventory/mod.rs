@@ -2,19 +2,18 @@
 
 mod graph;
 mod view;
-mod yaml;
 
 use clap::Args;
-use serde::Serialize;
-use serde_json::ser::{PrettyFormatter, Serializer};
-use winvoke_yaml::Node;
+use winvoke_conventions::paths;
+use winvoke_conventions::python::JsonStyle;
+use winvoke_yaml::{Node, writer};
 
 use self::view::View;
-use crate::config::Config;
 use crate::failure::{Exit, Failure};
-use crate::flags::{InventoryFlags, LibraryFlags};
+use crate::flags::InventoryFlags;
 use crate::output::Console;
-use crate::project::Project;
+use crate::project_files::ProjectFiles;
+use winvoke_controller::Config;
 
 #[derive(Args)]
 pub(crate) struct ShowInventory {
@@ -48,19 +47,25 @@ pub(crate) struct ShowInventory {
 }
 
 impl ShowInventory {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(super) fn execute(
+        self,
+        mut config: Config,
+        console: &mut Console,
+    ) -> Result<Exit, Failure> {
         if !self.list && !self.graph && self.host.is_none() {
             return Err(Failure::new(Exit::Options, "No action selected")
                 .hint("Give --list, --graph or --host."));
         }
-        let library = LibraryFlags {
-            playbook_dir: self.playbook_dir.clone(),
-            ..LibraryFlags::default()
-        };
-        let project = Project::load(
-            &self.inventory,
-            &config.playbook_dir(&library),
-            config,
+        self.inventory.apply(&mut config);
+        config.playbook_dir = self
+            .playbook_dir
+            .as_deref()
+            .map(paths::expand)
+            .or(config.playbook_dir.take());
+        let project = ProjectFiles::load(
+            &config,
+            &self.inventory.extra_vars,
+            &config.playbook_folder(),
             console,
         )?;
         let view = View::new(&project, self.export);
@@ -96,15 +101,9 @@ impl ShowInventory {
     }
 
     fn format(&self, node: &Node) -> Result<String, Failure> {
-        if self.yaml {
-            return Ok(yaml::document(node));
-        }
-        let mut json = node.to_json_lossy();
-        json.sort_all_objects();
-        let mut serializer =
-            Serializer::with_formatter(Vec::new(), PrettyFormatter::with_indent(b"    "));
-        json.serialize(&mut serializer)
-            .map_err(|error| Failure::new(Exit::Error, error.to_string()))?;
-        Ok(String::from_utf8_lossy(&serializer.into_inner()).into_owned())
+        Ok(match self.yaml {
+            true => writer::text_of(node)?,
+            false => JsonStyle::INDENTED.write(&node.to_json_lossy()),
+        })
     }
 }

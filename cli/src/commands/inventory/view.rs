@@ -8,7 +8,7 @@ use winvoke_inventory::Members;
 use winvoke_yaml::{Mapping, Node, Position, Value};
 
 use crate::failure::{Exit, Failure};
-use crate::project::Project;
+use crate::project_files::ProjectFiles;
 
 const MAX_DEPTH: usize = 128;
 /// Ansible sets these itself, and never lists them.
@@ -37,7 +37,7 @@ const MAGIC: [&str; 19] = [
 pub(super) type Entries<'a> = BTreeMap<&'a str, Node>;
 
 pub(super) struct View<'a> {
-    project: &'a Project,
+    project: &'a ProjectFiles,
     export: bool,
 }
 
@@ -49,7 +49,7 @@ struct Shown<'a> {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(project: &'a Project, export: bool) -> Self {
+    pub(super) fn new(project: &'a ProjectFiles, export: bool) -> Self {
         Self { project, export }
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use winvoke_executor::Task;
+use winvoke_controller::Call;
 use winvoke_inventory::BecomeKeywords;
 
 use super::rpc::Problem;
@@ -14,12 +14,12 @@ const RUN: &str = "run takes host, module, args, check, diff, no_log, become, ti
 const BECOME: &str = "become is true, false, or an object of user, method, password and flags";
 const CLOSE: &str = "close takes host and vars";
 
-pub(super) struct Call {
+pub(super) struct HostCall {
     pub(super) host: String,
     /// They override the inventory, which then need not know the host.
     pub(super) vars: Map<String, Value>,
     /// `None` closes the host.
-    pub(super) run: Option<(Task, Option<BecomeKeywords>)>,
+    pub(super) run: Option<(Call, Option<BecomeKeywords>)>,
 }
 
 struct Params(Map<String, Value>, &'static str);
@@ -38,8 +38,8 @@ impl Params {
             .map_err(|_| Problem::invalid_params(format!("'{name}' must be {wanted}"), self.1))
     }
 
-    fn flag(&mut self, name: &str) -> Result<bool, Problem> {
-        Ok(self.take::<Option<bool>>(name, "true or false")? == Some(true))
+    fn flag(&mut self, name: &str) -> Result<Option<bool>, Problem> {
+        self.take(name, "true or false")
     }
 
     fn object(&mut self, name: &str) -> Result<Map<String, Value>, Problem> {
@@ -58,21 +58,25 @@ impl Params {
         })
     }
 
-    fn call(mut self, run: Option<(Task, Option<BecomeKeywords>)>) -> Result<Call, Problem> {
+    fn call(mut self, run: Option<(Call, Option<BecomeKeywords>)>) -> Result<HostCall, Problem> {
         let (host, mut vars) = (self.take("host", "a host's name")?, self.object("vars")?);
         vars.sort_keys();
-        self.end().map(|()| Call { host, vars, run })
+        self.end().map(|()| HostCall { host, vars, run })
     }
 }
 
-impl Call {
+impl HostCall {
     pub(super) fn run(params: Value) -> Result<Self, Problem> {
         let mut params = Params::of(params, RUN)?;
-        let mut task = Task::new(params.take::<String>("module", "a module's name")?);
-        task.args = params.object("args")?;
-        task.check_mode = params.flag("check")?;
-        task.diff = params.flag("diff")?;
-        task.no_log = params.flag("no_log")?;
+        let mut task = Call {
+            module: params.take("module", "a module's name")?,
+            args: params.object("args")?,
+            check_mode: params.flag("check")? == Some(true),
+            diff: params.flag("diff")?,
+            // No call can switch off the setting.
+            no_log: params.flag("no_log")?.filter(|&hides| hides),
+            ..Call::default()
+        };
         if let Some(seconds) = params.take::<Option<f64>>("timeout", "a number of seconds")? {
             let limit = Duration::try_from_secs_f64(seconds.min(YEAR));
             task.timeout =

@@ -4,31 +4,30 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinSet, block_in_place};
 
-use super::call::Call;
+use super::call::HostCall;
 use super::rpc::Problem;
-use super::{Output, Printer};
-use crate::failure::Exit;
-use crate::{Host, Project, ProjectError, ProjectOptions};
+use super::{OutputQueue, ServeOutput};
+use crate::api::{Host, Project, ProjectError, ProjectOptions};
+use crate::runtime::StopSignal;
 
-pub(super) type Stop = watch::Receiver<Option<Exit>>;
-type Outcome = Result<Value, Problem>;
-type Queued = (Call, oneshot::Sender<Outcome>);
+type Answer = Result<Value, Problem>;
+type Queued = (HostCall, oneshot::Sender<Answer>);
 
 pub(super) struct Hosts {
-    shared: Arc<Shared>,
+    shared: Arc<ServeContext>,
     /// By name and variables.
     queues: HashMap<(String, String), mpsc::UnboundedSender<Queued>>,
     serving: JoinSet<()>,
 }
 
-struct Shared {
+struct ServeContext {
     project: Arc<Project>,
     options: ProjectOptions,
-    printer: Printer,
-    stop: Stop,
+    printer: OutputQueue,
+    stop: StopSignal,
 }
 
 type Open = Option<(Arc<Project>, Host)>;
@@ -37,12 +36,12 @@ impl Hosts {
     pub(super) fn new(
         project: Project,
         options: ProjectOptions,
-        printer: Printer,
-        stop: Stop,
+        printer: OutputQueue,
+        stop: StopSignal,
     ) -> Self {
         let project = Arc::new(project);
         Self {
-            shared: Arc::new(Shared {
+            shared: Arc::new(ServeContext {
                 project,
                 options,
                 printer,
@@ -53,7 +52,7 @@ impl Hosts {
         }
     }
 
-    pub(super) fn queue(&mut self, call: Call) -> impl Future<Output = Outcome> + use<> {
+    pub(super) fn queue(&mut self, call: HostCall) -> impl Future<Output = Answer> + use<> {
         let key = (call.host.clone(), json!(call.vars).to_string());
         let queue = self.queues.entry(key).or_insert_with(|| {
             let (queue, calls) = mpsc::unbounded_channel();
@@ -77,7 +76,7 @@ impl Hosts {
     }
 }
 
-impl Shared {
+impl ServeContext {
     async fn serve(self: Arc<Self>, mut calls: mpsc::UnboundedReceiver<Queued>) {
         let (mut open, mut stop) = (None, self.stop.clone());
         let answering = async {
@@ -95,8 +94,8 @@ impl Shared {
         }
     }
 
-    async fn perform(&self, open: &mut Open, mut call: Call) -> Outcome {
-        let Some((task, keywords)) = call.run.take() else {
+    async fn perform(&self, open: &mut Open, mut call: HostCall) -> Answer {
+        let Some((given, keywords)) = call.run.take() else {
             if let Some((_, host)) = open {
                 host.close().await;
             }
@@ -107,14 +106,19 @@ impl Shared {
             Some(open) => open,
             None => open.insert(block_in_place(|| self.open(&call))?),
         };
-        let mut task = host.prepare(task);
+        let mut task = host.task(given);
         if let Some(keywords) = keywords {
             task.run_as = block_in_place(|| project.run_as(&call.host, &keywords))?;
         }
-        let outcome = host.session().run(&task).await;
+        let outcome = host.run_prepared(&task).await;
         let notices = host.session().take_notices().into_iter();
-        let notices = notices.map(|text| Output::Notice(format!("{}: {text}", call.host)));
-        for output in notices.chain(project.take_warnings().into_iter().map(Output::Warning)) {
+        let notices = notices.map(|text| ServeOutput::Notice(format!("{}: {text}", call.host)));
+        for output in notices.chain(
+            project
+                .take_warnings()
+                .into_iter()
+                .map(ServeOutput::Warning),
+        ) {
             let _ = self.printer.send(output);
         }
 
@@ -131,7 +135,7 @@ impl Shared {
         Ok(values.into())
     }
 
-    fn open(&self, call: &Call) -> Result<(Arc<Project>, Host), ProjectError> {
+    fn open(&self, call: &HostCall) -> Result<(Arc<Project>, Host), ProjectError> {
         let mut project = Arc::clone(&self.project);
         if !call.vars.is_empty() {
             let mut options = self.options.clone();

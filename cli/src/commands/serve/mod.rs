@@ -13,13 +13,15 @@ use serde_json::Value;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 
-use self::hosts::{Hosts, Stop};
-use self::rpc::{Message, Problem};
-use crate::config::Config;
+use self::hosts::Hosts;
+use self::rpc::{Problem, RpcMessage};
+use crate::api::{Project, ProjectError, ProjectOptions};
 use crate::failure::{Exit, Failure};
 use crate::flags::LibraryFlags;
+use crate::log;
 use crate::output::Console;
-use crate::{Project, ProjectError, ProjectOptions, fleet, project, targets};
+use crate::runtime::{self, StopSignal};
+use winvoke_controller::Config;
 
 const LINE_LIMIT: usize = 128 << 20;
 /// Beyond this many unanswered lines, reading waits.
@@ -45,18 +47,24 @@ pub(crate) struct Serve {
 }
 
 /// What the main thread prints, so that a slow reader holds up no host.
-enum Output {
+enum ServeOutput {
     Answer(Value),
     Warning(String),
     Notice(String),
 }
 
-type Printer = mpsc::UnboundedSender<Output>;
+type OutputQueue = mpsc::UnboundedSender<ServeOutput>;
 
 impl Serve {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(super) fn execute(
+        self,
+        mut config: Config,
+        console: &mut Console,
+    ) -> Result<Exit, Failure> {
+        log::start(config.verbosity.saturating_add(self.verbose));
+        config.named_inventory = self.inventory;
         let options = ProjectOptions {
-            inventory: project::sources(&self.inventory, config),
+            inventory: config.inventory_sources(),
             extra_vars: self.extra_vars,
             vault_ids: self.vault_id,
             module_path: self.library.module_path,
@@ -64,40 +72,32 @@ impl Serve {
             ..ProjectOptions::default()
         };
         let project = Project::load(&options)?;
-        if cfg!(feature = "kerberos") {
-            targets::create_ticket_cache(&project.foreseen_settings()?)?;
-        }
         let warnings = project.take_warnings();
         // Without an inventory, calls bring their hosts, and its absence is no news.
         if !options.inventory.is_empty() {
             console.warn_all(&warnings);
         }
 
-        let cannot_start = |error| Failure::new(Exit::Error, format!("Cannot start: {error}"));
-        let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
-        let stop = runtime.block_on(async { fleet::watch_signals() });
-        let stop = stop.map_err(cannot_start)?;
+        let (runtime, stop) = runtime::start(&project.engine, &[])?;
         let (printer, mut output) = mpsc::unbounded_channel();
         let hosts = Hosts::new(project, options, printer.clone(), stop.clone());
         runtime.spawn(answer_all(hosts, printer, stop.clone()));
 
         while let Some(output) = output.blocking_recv() {
             match output {
-                Output::Answer(answer) => console.print(&answer.to_string(), None),
-                Output::Warning(text) => console.warn(&text),
-                Output::Notice(text) if self.verbose > 0 => console.detail(&text),
-                Output::Notice(_) => {}
+                ServeOutput::Answer(answer) => console.print(&answer.to_string(), None),
+                ServeOutput::Warning(text) => console.warn(&text),
+                ServeOutput::Notice(text) if self.verbose > 0 => console.detail(&text),
+                ServeOutput::Notice(_) => {}
             }
         }
         runtime.shutdown_background();
         let interrupted = *stop.borrow();
-        interrupted.map_or(Ok(Exit::Success), |exit| {
-            Err(Failure::new(exit, "User interrupted execution"))
-        })
+        interrupted.map_or(Ok(Exit::Success), |exit| Err(Failure::interrupted(exit)))
     }
 }
 
-async fn answer_all(mut hosts: Hosts, printer: Printer, mut stop: Stop) {
+async fn answer_all(mut hosts: Hosts, printer: OutputQueue, mut stop: StopSignal) {
     let (sender, mut lines) = mpsc::channel(1);
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
@@ -112,7 +112,7 @@ async fn answer_all(mut hosts: Hosts, printer: Printer, mut stop: Stop) {
             (place, line) = next => (place, line),
         };
         let Some(line) = line else { break };
-        let Message { is_batch, requests } = Message::read(line);
+        let RpcMessage { is_batch, requests } = RpcMessage::read(line);
         // Queued here and now, so that a host takes its calls in the order of their lines.
         let calls = Vec::from_iter(requests.into_iter().map(|request| {
             let outcome = request.call.map(|call| hosts.queue(call));
@@ -126,7 +126,7 @@ async fn answer_all(mut hosts: Hosts, printer: Printer, mut stop: Stop) {
             }
             answers
                 .into_iter()
-                .for_each(|it| drop(printer.send(Output::Answer(it))));
+                .for_each(|it| drop(printer.send(ServeOutput::Answer(it))));
             drop(place);
         });
         while answering.try_join_next().is_some() {}

@@ -1,9 +1,10 @@
 //! The envelope of JSON-RPC 2.0.
 
 use serde_json::{Value, json};
+use winvoke_conventions::text::{self, DecodedText};
 use winvoke_executor::ErrorKind;
 
-use super::call::Call;
+use super::call::HostCall;
 use crate::ProjectError;
 
 const PARSE_ERROR: i32 = -32700;
@@ -21,15 +22,15 @@ pub(super) struct Problem {
     hint: Option<String>,
 }
 
-pub(super) struct Message {
+pub(super) struct RpcMessage {
     pub(super) is_batch: bool,
-    pub(super) requests: Vec<Request>,
+    pub(super) requests: Vec<RpcRequest>,
 }
 
-pub(super) struct Request {
+pub(super) struct RpcRequest {
     /// A notification has none, and gets no answer.
     pub(super) id: Option<Value>,
-    pub(super) call: Result<Call, Problem>,
+    pub(super) call: Result<HostCall, Problem>,
 }
 
 impl Problem {
@@ -86,14 +87,17 @@ impl From<ProjectError> for Problem {
     }
 }
 
-impl Message {
+impl RpcMessage {
     pub(super) fn read(line: Result<Vec<u8>, Problem>) -> Self {
         let parsed = line.and_then(|line| {
-            let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&line);
+            let DecodedText {
+                text,
+                has_replacements,
+            } = text::decode(&line);
             let unreadable = |cause| {
                 Problem::of_request(PARSE_ERROR, format!("the line is not JSON: {cause}"), SHAPE)
             };
-            if is_damaged {
+            if has_replacements {
                 return Err(unreadable("it is not UTF-8".into()));
             }
             let text = Some(text.trim()).filter(|text| !text.is_empty());
@@ -104,12 +108,12 @@ impl Message {
         let (is_batch, requests) = match parsed {
             Ok(None) => (false, Vec::new()),
             Ok(Some(Value::Array(all))) if !all.is_empty() => {
-                (true, all.into_iter().map(Request::read).collect())
+                (true, all.into_iter().map(RpcRequest::read).collect())
             }
-            Ok(Some(one)) => (false, vec![Request::read(one)]),
+            Ok(Some(one)) => (false, vec![RpcRequest::read(one)]),
             Err(problem) => (
                 false,
-                vec![Request {
+                vec![RpcRequest {
                     id: Some(Value::Null),
                     call: Err(problem),
                 }],
@@ -119,7 +123,7 @@ impl Message {
     }
 }
 
-impl Request {
+impl RpcRequest {
     fn read(mut request: Value) -> Self {
         let id = request.get("id").cloned();
         let has_valid_id = id
@@ -133,8 +137,8 @@ impl Request {
             .as_str()
             .filter(|_| request["jsonrpc"] == "2.0" && has_valid_id)
         {
-            Some("run") => Call::run(params),
-            Some("close") => Call::close(params),
+            Some("run") => HostCall::run(params),
+            Some("close") => HostCall::close(params),
             Some(other) => Err(Problem::of_request(
                 METHOD_NOT_FOUND,
                 format!("there is no method '{other:.80}'"),
@@ -175,7 +179,7 @@ mod tests {
     use super::*;
 
     fn faults(line: &[u8]) -> Vec<(Option<Value>, Option<i32>)> {
-        let requests = Message::read(Ok(line.into())).requests.into_iter();
+        let requests = RpcMessage::read(Ok(line.into())).requests.into_iter();
         requests
             .map(|it| (it.id, it.call.err().map(|problem| problem.code)))
             .collect()

@@ -9,10 +9,10 @@ use quick_xml::writer::Writer;
 use tempfile::NamedTempFile;
 use winvoke_playbook::{Event, HostResult, Status};
 
-use crate::config::expand_path;
 use crate::failure::{Exit, Failure};
-use crate::output::json::{Layout, object_text};
 use crate::output::plain_text;
+use winvoke_conventions::paths;
+use winvoke_conventions::python::JsonStyle;
 
 pub(crate) struct Junit {
     path: PathBuf,
@@ -33,7 +33,7 @@ struct Case {
 impl Junit {
     /// Fails now if the report could not be written later.
     pub(crate) fn create(typed: &str) -> Result<Self, Failure> {
-        let path = expand_path(typed);
+        let path = paths::expand(typed);
         let folder = path.parent().filter(|folder| *folder != Path::new(""));
         #[cfg_attr(not(unix), expect(unused_mut))]
         let mut builder = tempfile::Builder::new();
@@ -76,7 +76,7 @@ impl Junit {
                 name: "the playbook".into(),
                 place: String::new(),
                 seconds: 0.0,
-                verdict: Some(("error", super::failure(error).cause, String::new())),
+                verdict: Some(("error", Failure::from(error.clone()).cause, String::new())),
             }),
             _ => {}
         }
@@ -171,7 +171,7 @@ fn verdict(result: &HostResult) -> Option<(&'static str, String, String)> {
     Some((
         kind,
         field("msg"),
-        object_text(&result.values, Layout::Indented),
+        JsonStyle::INDENTED.write(&result.values.clone().into()),
     ))
 }
 

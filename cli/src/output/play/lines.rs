@@ -1,7 +1,9 @@
 //! `--json`: one object for each event.
 
 use serde_json::{Map, Value, json};
-use winvoke_playbook::{Event, HostResult, Status};
+use winvoke_playbook::{Event, HostResult};
+
+use crate::failure::Failure;
 
 pub(super) fn of(event: &Event) -> Option<Value> {
     Some(match event {
@@ -34,7 +36,7 @@ pub(super) fn of(event: &Event) -> Option<Value> {
         Event::Message(text) => json!({"event": "message", "msg": text}),
         Event::Warning(text) => json!({"event": "warning", "msg": text}),
         Event::Deprecation(notice) => json!({"event": "deprecation", "msg": notice.msg}),
-        Event::Error(error) => json!({"event": "error", "msg": super::failure(error).cause}),
+        Event::Error(error) => json!({"event": "error", "msg": Failure::from(error.clone()).cause}),
         Event::Recap(hosts) => {
             let counts = |tally| {
                 Map::from_iter(
@@ -52,19 +54,12 @@ pub(super) fn of(event: &Event) -> Option<Value> {
 }
 
 fn of_result(kind: &str, result: &HostResult) -> Value {
-    let status = match result.status {
-        Status::Ok => "ok",
-        Status::Changed => "changed",
-        Status::Skipped => "skipped",
-        Status::Failed => "failed",
-        Status::Unreachable => "unreachable",
-    };
     json!({
         "event": kind,
         "task": result.task_id,
         "host": result.host,
         "delegated_to": result.delegated_to,
-        "status": status,
+        "status": <&str>::from(result.status),
         "ignored": result.ignored,
         "label": result.label,
         "seconds": result.duration.as_secs_f64(),

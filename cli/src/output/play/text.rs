@@ -4,20 +4,21 @@ use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 
 use serde_json::{Map, Value as Json};
+use winvoke_conventions::names;
 use winvoke_playbook::{Event, HostResult, Status, Tally};
 use winvoke_template::Value;
 
-use super::{FULL_RESULTS, yaml};
-use crate::config::Config;
-use crate::output::json::{Layout, object_text};
-use crate::output::{Color, Console, diff};
+use super::yaml;
+use crate::output::{Color, Console, FULL_RESULTS, diff};
+use winvoke_controller::Config;
+use winvoke_conventions::python::JsonStyle;
 
 /// From this verbosity on, files and lines are shown.
 const PLACES: u8 = 2;
 const NARROWEST: usize = 79;
 const RECAP_HOST_WIDTH: usize = 26;
 
-pub(super) struct Text {
+pub(super) struct TextPrinter {
     verbosity: u8,
     shows_skipped: bool,
     shows_ok: bool,
@@ -37,15 +38,15 @@ struct Heading {
     id: Option<u64>,
 }
 
-impl Text {
-    pub(super) fn new(config: &Config, verbosity: u8) -> Self {
+impl TextPrinter {
+    pub(super) fn new(config: &Config) -> Self {
         let terminal = io::stdout().is_terminal().then(textwrap::termwidth);
         Self {
-            verbosity,
-            shows_skipped: config.play.shows_skipped,
-            shows_ok: config.play.shows_ok,
-            diff_context: config.diff_context,
-            shows_yaml: config.play.shows_yaml(),
+            verbosity: config.verbosity,
+            shows_skipped: config.display_skipped_hosts,
+            shows_ok: config.display_ok_hosts,
+            diff_context: config.diff_context.into(),
+            shows_yaml: config.shows_yaml(),
             width: terminal
                 .unwrap_or_default()
                 .saturating_sub(1)
@@ -213,7 +214,7 @@ impl Text {
             Status::Failed | Status::Unreachable => true,
             Status::Skipped => self.verbosity > 0,
             // Facts hold the host's whole environment.
-            _ if gathers_facts(&result.action) => false,
+            _ if names::gathers_facts(&result.action) => false,
             _ => self.verbosity > 0 || result.always_show,
         };
         match has_values {
@@ -243,11 +244,11 @@ impl Text {
         }
         let indented = result.always_show || self.verbosity >= FULL_RESULTS;
         let layout = if indented {
-            Layout::Indented
+            JsonStyle::INDENTED
         } else {
-            Layout::Flat(", ")
+            JsonStyle::FLAT
         };
-        object_text(&values, layout)
+        layout.write(&values.into())
     }
 
     fn recap(&self, hosts: &[(String, Tally)], console: &mut Console) {
@@ -283,14 +284,6 @@ pub(super) fn counts(tally: &Tally) -> [(&'static str, u64, Color); 7] {
         ("rescued", tally.rescued, Color::GREEN),
         ("ignored", tally.ignored, Color::BRIGHT_PURPLE),
     ]
-}
-
-fn gathers_facts(action: &str) -> bool {
-    let collections = ["ansible.builtin.", "ansible.legacy.", "ansible.windows."];
-    let short = collections
-        .iter()
-        .find_map(|name| action.strip_prefix(name));
-    matches!(short.unwrap_or(action), "gather_facts" | "setup")
 }
 
 /// Leaves only the message, or the variable that was asked for.

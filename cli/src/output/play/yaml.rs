@@ -1,7 +1,9 @@
 //! Results as `callback_result_format = yaml` shows them.
 
-use libyaml_safer::{Emitter, Encoding, Event, MappingStyle, ScalarStyle, SequenceStyle};
+use libyaml_safer::ScalarStyle;
 use serde_json::{Map, Value};
+use winvoke_conventions::Diagnostic;
+use winvoke_yaml::writer::{YamlWriter, document};
 
 const INDENT: usize = 4;
 const TAB_WIDTH: usize = 8;
@@ -15,65 +17,44 @@ pub(super) fn text(mut values: Map<String, Value>) -> Option<String> {
             *lines = "<omitted>".into();
         }
     }
-    let mut events = vec![
-        Event::stream_start(Encoding::Utf8),
-        Event::document_start(None, &[], true),
-    ];
-    add(&values.into(), &mut events);
-    events.extend([Event::document_end(true), Event::stream_end()]);
-
-    let mut output = Vec::new();
-    let mut emitter = Emitter::new();
-    emitter.set_output_string(&mut output);
-    emitter.set_unicode(true);
-    emitter.set_indent(INDENT as i32);
-    for event in events {
-        emitter.emit(event).ok()?;
-    }
-    drop(emitter);
-    let text = String::from_utf8_lossy(&output);
-    let text = textwrap::indent(text.trim_end(), &" ".repeat(INDENT));
+    let text = document(|writer| {
+        writer.emitter.set_indent(INDENT as i32);
+        writer.begin(None, [false; 2])?;
+        add(&values.into(), writer)
+    });
+    let text = textwrap::indent(text.ok()?.trim_end(), &" ".repeat(INDENT));
     Some(format!("\n{text}"))
 }
 
-fn add(value: &Value, events: &mut Vec<Event>) {
+fn add(value: &Value, writer: &mut YamlWriter) -> Result<(), Diagnostic> {
     match value {
         Value::Object(object) => {
-            events.push(Event::mapping_start(None, None, true, MappingStyle::Block));
+            writer.open(true, false, None)?;
             let mut entries = Vec::from_iter(object);
             entries.sort_by_key(|(key, _)| *key);
             for (key, value) in entries {
-                events.push(string(key));
-                add(value, events);
+                add_text(key, writer)?;
+                add(value, writer)?;
             }
-            events.push(Event::mapping_end());
+            writer.close()
         }
         Value::Array(items) => {
-            events.push(Event::sequence_start(
-                None,
-                None,
-                true,
-                SequenceStyle::Block,
-            ));
-            items.iter().for_each(|item| add(item, events));
-            events.push(Event::sequence_end());
+            writer.open(false, false, None)?;
+            items.iter().try_for_each(|item| add(item, writer))?;
+            writer.close()
         }
-        Value::String(text) => events.push(string(text)),
-        other => {
-            let (text, style) = (other.to_string(), ScalarStyle::Plain);
-            events.push(Event::scalar(None, None, &text, true, false, style));
-        }
+        Value::String(text) => add_text(text, writer),
+        // A plain scalar is written without its kind.
+        other => writer.scalar("null", &other.to_string(), ScalarStyle::Plain),
     }
 }
 
-fn string(text: &str) -> Event {
+fn add_text(text: &str, writer: &mut YamlWriter) -> Result<(), Diagnostic> {
     if !text.contains('\n') {
-        let may_be_plain = winvoke_yaml::implies_string(text);
-        return Event::scalar(None, None, text, may_be_plain, true, ScalarStyle::Plain);
+        return writer.scalar("str", text, ScalarStyle::Plain);
     }
     let lines = Vec::from_iter(text.trim_end().lines().map(readable));
-    let text = lines.join("\n");
-    Event::scalar(None, None, &text, false, true, ScalarStyle::Literal)
+    writer.scalar("str", &lines.join("\n"), ScalarStyle::Literal)
 }
 
 /// A literal block cannot hold control characters, or spaces at the end of a line.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use md5::Md5;
 use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
+use winvoke_conventions::paths::expand_home;
 
 use super::win_copy::source::{hex, off_thread, read_chunks};
 use super::win_copy::{explain, object};
@@ -160,11 +161,7 @@ async fn locate(
 fn local_path(task: &Task, dest: &str) -> PathBuf {
     let start = task.search_path.last().cloned();
     let start = start.unwrap_or_else(|| std::env::current_dir().unwrap_or_default());
-    let path = match (Path::new(dest).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => start.join(dest),
-    };
-    path.components().collect()
+    start.join(expand_home(dest)).components().collect()
 }
 
 /// The SHA-1 and the MD5.

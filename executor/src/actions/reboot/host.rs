@@ -86,7 +86,7 @@ impl From<Error> for Trouble {
     }
 }
 
-pub(super) struct Host<'a> {
+pub(super) struct RebootingHost<'a> {
     pub(super) session: &'a mut Session,
     options: &'a RebootOptions,
     no_log: bool,
@@ -94,7 +94,7 @@ pub(super) struct Host<'a> {
     expired: u32,
 }
 
-impl<'a> Host<'a> {
+impl<'a> RebootingHost<'a> {
     pub(super) fn new(session: &'a mut Session, task: &Task, options: &'a RebootOptions) -> Self {
         Self {
             session,

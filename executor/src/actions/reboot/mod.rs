@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::Map;
 use tokio::time::{Instant, sleep, timeout};
 
-use self::host::{Boot, Host, Trouble};
+use self::host::{Boot, RebootingHost, Trouble};
 use crate::{Error, Progress, Session, Task, TaskResult};
 
 /// Leaves time for the answer to leave the host, and makes `shutdown.exe` force programs to close.
@@ -104,7 +104,7 @@ pub(crate) async fn reboot(
     if session.is_local() {
         return Ok(Rebooted::refused(REFUSED_LOCALLY));
     }
-    let mut host = Host::new(session, task, options);
+    let mut host = RebootingHost::new(session, task, options);
     let before = match host.steady_boot().await {
         Ok(boot) => boot,
         Err(Trouble::Unreached(error) | Trouble::Lost(error)) => return Err(error),
@@ -117,7 +117,7 @@ pub(crate) async fn reboot(
     };
     let started = Instant::now();
     host.session.report(Progress::new("asking for a restart"));
-    let mut watch = Watch {
+    let mut watch = RebootWatch {
         host,
         options,
         before,
@@ -141,8 +141,8 @@ pub(crate) async fn await_reboot(
     options: &RebootOptions,
     earlier: &str,
 ) -> Rebooted {
-    let watch = Watch {
-        host: Host::new(session, task, options),
+    let watch = RebootWatch {
+        host: RebootingHost::new(session, task, options),
         options,
         before: Boot::at(earlier),
         unanswered: None,
@@ -156,8 +156,8 @@ fn delay(options: &RebootOptions) -> Duration {
     options.pre_reboot_delay.max(SHORTEST_DELAY)
 }
 
-struct Watch<'a> {
-    host: Host<'a>,
+struct RebootWatch<'a> {
+    host: RebootingHost<'a>,
     options: &'a RebootOptions,
     before: Boot,
     /// When a request was made whose fate is unknown.
@@ -166,7 +166,7 @@ struct Watch<'a> {
     last: String,
 }
 
-impl Watch<'_> {
+impl RebootWatch<'_> {
     /// A request whose answer is lost counts as made.
     async fn request(&mut self) -> Result<(), Trouble> {
         let only_during = self.unanswered.map(|_| self.before.time.as_str());

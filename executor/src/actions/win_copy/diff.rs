@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use tempfile::NamedTempFile;
 
-use super::source::{Source, unreadable};
+use super::source::{CopySource, unreadable};
 use crate::{EntryKind, Error, Files, RemoteEntry, RemotePath};
 
 /// Ansible's default for `max_diff_size`.
@@ -12,7 +12,7 @@ const LARGEST: u64 = 104_448;
 pub(super) async fn between(
     files: &mut Files<'_>,
     old: &RemoteEntry,
-    new: &Source,
+    new: &CopySource,
     new_header: &str,
 ) -> Result<Value, Error> {
     let mut diff = Map::new();
@@ -27,7 +27,7 @@ pub(super) async fn between(
         files
             .download(RemotePath::literal(&old.path), &copy)
             .await?;
-        let before = Source::open(&copy, None)?;
+        let before = CopySource::open(&copy, None)?;
         describe(&mut diff, ["dst", "before"], &before, &old.path)?;
     }
     describe(&mut diff, ["src", "after"], new, new_header)?;
@@ -37,7 +37,7 @@ pub(super) async fn between(
 fn describe(
     diff: &mut Map<String, Value>,
     [end, side]: [&str; 2],
-    source: &Source,
+    source: &CopySource,
     header: &str,
 ) -> Result<(), Error> {
     if source.size > LARGEST {

@@ -4,23 +4,23 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::source::{Source, off_thread};
-use super::{SEPARATORS, Target, diff, explain, failing, names, object};
+use super::source::{CopySource, off_thread};
+use super::{CopyTarget, SEPARATORS, diff, explain, failing, names, object};
 use crate::{
     Content, EntryKind, Error, ErrorKind, Files, Options, Query, RemoteEntry, RemotePath, Session,
     Task, TaskResult, Upload,
 };
 
-/// One file for the host. An action that makes the bytes itself gives [`Source::bytes`].
+/// One file for the host. An action that makes the bytes itself gives [`CopySource::bytes`].
 pub(crate) struct FileCopy<'a> {
-    pub(crate) source: Source,
+    pub(crate) source: CopySource,
     /// The source's path, for messages and the diff. The file keeps its name if `dest` is a folder.
     pub(crate) origin: Option<&'a Path>,
-    pub(crate) target: &'a Target,
+    pub(crate) target: &'a CopyTarget,
 }
 
 /// Where the file goes, and what is there now.
-struct Place {
+struct Placement {
     path: RemotePath,
     old: RemoteEntry,
     folder: RemoteEntry,
@@ -71,13 +71,13 @@ impl FileCopy<'_> {
         task: &Task,
         values: &mut Map<String, Value>,
     ) -> Result<Option<String>, Error> {
-        let Target { dest, force, .. } = self.target;
+        let CopyTarget { dest, force, .. } = self.target;
         if self.target.names_a_folder() {
             values["dest"] = json!(format!("{dest}{}", self.name()));
         }
         let place = self.place(files).await?;
         let obstacle = self.obstacle(&place, task.check_mode);
-        let Place { path, old, folder } = place;
+        let Placement { path, old, folder } = place;
         // An upload gives the checksum, which saves reading a large file twice.
         if *force && (old.checksum.is_some() || task.check_mode || obstacle.is_some()) {
             let source = self.source.clone();
@@ -111,7 +111,7 @@ impl FileCopy<'_> {
         Ok(None)
     }
 
-    async fn place(&self, files: &mut Files<'_>) -> Result<Place, Error> {
+    async fn place(&self, files: &mut Files<'_>) -> Result<Placement, Error> {
         let typed = &self.target.dest;
         let dest = RemotePath::new(typed);
         if !self.target.names_a_folder() {
@@ -129,17 +129,17 @@ impl FileCopy<'_> {
         files: &mut Files<'_>,
         path: RemotePath,
         folder: &RemotePath,
-    ) -> Result<Place, Error> {
+    ) -> Result<Placement, Error> {
         let mut file = Query::new(path.clone());
         if self.target.force {
             file = file.with_checksum(Some(self.source.size));
         }
         let found = files.inspect(&[file, Query::new(folder.clone())]).await?;
         let [old, folder] = found.try_into().expect("one answer for each query");
-        Ok(Place { path, old, folder })
+        Ok(Placement { path, old, folder })
     }
 
-    fn obstacle(&self, place: &Place, check_mode: bool) -> Option<String> {
+    fn obstacle(&self, place: &Placement, check_mode: bool) -> Option<String> {
         let (path, folder) = (&place.old.path, &place.folder.path);
         match (place.old.kind, place.folder.kind) {
             (EntryKind::Folder, _) => Some(format!(

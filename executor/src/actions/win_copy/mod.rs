@@ -14,8 +14,8 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 pub(super) use self::file::FileCopy;
-use self::source::{Source, off_thread};
-use self::walk::Tree;
+use self::source::{CopySource, off_thread};
+use self::walk::SourceTree;
 use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
@@ -39,13 +39,13 @@ impl Action for WinCopy {
 }
 
 /// Where and how to write, whatever the source.
-pub(super) struct Target {
+pub(super) struct CopyTarget {
     dest: String,
     force: bool,
     backup: bool,
 }
 
-impl Target {
+impl CopyTarget {
     /// Reads the task's `dest`, `force` and `backup`.
     pub(super) fn of(task: &Task) -> Result<Self, Error> {
         let options = Options::of(task);
@@ -63,7 +63,7 @@ impl Target {
 
 async fn copy(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
     let options = Options::of(task);
-    let target = Target::of(task)?;
+    let target = CopyTarget::of(task)?;
     let remote_src = options.flag("remote_src")?.unwrap_or(false);
     let src = options.text("src").filter(|src| !src.is_empty());
     let refusal = match (src, options.get("content")) {
@@ -76,7 +76,7 @@ async fn copy(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
         (None, Some(_)) if target.names_a_folder() => "dest must be a file if content is defined",
         (None, Some(content)) if !target.dest.is_empty() => {
             let copy = FileCopy {
-                source: Source::bytes(
+                source: CopySource::bytes(
                     winvoke_yaml::stray::to_bytes(&content::text(content)).into(),
                 ),
                 origin: None,
@@ -94,7 +94,7 @@ async fn copy_from_controller(
     session: &mut Session,
     task: &Task,
     src: &str,
-    target: &Target,
+    target: &CopyTarget,
 ) -> Result<TaskResult, Error> {
     let options = Options::of(task);
     let decrypt = options.flag("decrypt")?.unwrap_or(true).then_some(task);
@@ -105,14 +105,14 @@ async fn copy_from_controller(
     };
     if !path.is_dir() {
         let copy = FileCopy {
-            source: Source::open(&path, decrypt)?,
+            source: CopySource::open(&path, decrypt)?,
             origin: Some(&path),
             target,
         };
         return copy.run(session, task).await;
     }
     let last = src.rsplit('/').next().unwrap_or_default();
-    let tree = Tree {
+    let tree = SourceTree {
         root: path,
         with_root: Path::new(last).file_name().is_some(),
         follow_links,

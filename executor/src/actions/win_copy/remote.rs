@@ -3,12 +3,12 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Target, explain, object};
+use super::{CopyTarget, explain, object};
 use crate::{Content, Error, ErrorKind, RemotePath, Session, Task, TaskResult, Upload};
 
 /// A file to copy or, without a source, a folder to make.
 #[derive(Deserialize)]
-struct Step {
+struct RemoteStep {
     from: Option<String>,
     to: String,
 }
@@ -17,7 +17,7 @@ pub(super) async fn copy(
     session: &mut Session,
     task: &Task,
     src: &str,
-    target: &Target,
+    target: &CopyTarget,
 ) -> Result<TaskResult, Error> {
     let script = |measure: bool| {
         let args =
@@ -28,11 +28,11 @@ pub(super) async fn copy(
     let Some(steps) = result.values_mut().shift_remove("steps") else {
         return Ok(result);
     };
-    let Ok(steps) = Vec::<Step>::deserialize(steps) else {
+    let Ok(steps) = Vec::<RemoteStep>::deserialize(steps) else {
         return Ok(TaskResult::failure("the host's list of files is malformed"));
     };
     let is_tree = result.values().get("operation") == Some(&json!("folder_copy"));
-    let upload = |step: Step| {
+    let upload = |step: RemoteStep| {
         let source = step.from.map(RemotePath::literal);
         let content = source.map_or(Content::Folder, Content::HostFile);
         let mut upload = Upload::new(RemotePath::literal(step.to), content);

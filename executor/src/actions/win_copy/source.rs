@@ -12,12 +12,12 @@ pub(crate) const VAULT_HEADER: &[u8] = b"$ANSIBLE_VAULT;";
 
 /// The content for one file on the host.
 #[derive(Clone)]
-pub(crate) struct Source {
+pub(crate) struct CopySource {
     pub(super) content: Content,
     pub(super) size: u64,
 }
 
-impl Source {
+impl CopySource {
     pub(crate) fn bytes(bytes: Vec<u8>) -> Self {
         Self {
             size: bytes.len() as u64,

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::source::off_thread;
 use super::walk::Item;
-use super::{Target, explain, failing, object};
+use super::{CopyTarget, explain, failing, object};
 use crate::{
     Content, EntryKind, Error, ErrorKind, Files, Query, RemoteEntry, RemotePath, Session, Task,
     TaskResult, Upload,
@@ -14,7 +14,7 @@ pub(super) async fn copy(
     session: &mut Session,
     task: &Task,
     items: Vec<Item>,
-    target: &Target,
+    target: &CopyTarget,
 ) -> Result<TaskResult, Error> {
     let mut values = object(json!({"changed": false, "operation": "folder_copy"}));
     if items.is_empty() {
@@ -33,7 +33,7 @@ pub(super) async fn copy(
 async fn send(
     files: &mut Files<'_>,
     mut items: Vec<Item>,
-    target: &Target,
+    target: &CopyTarget,
     check_mode: bool,
     values: &mut Map<String, Value>,
 ) -> Result<Option<String>, Error> {

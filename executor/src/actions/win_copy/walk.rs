@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::names::{self, Taken};
-use super::source::{Source, unreadable};
+use super::source::{CopySource, unreadable};
 use crate::Error;
 
 /// Links can make a small tree unfold without bound.
@@ -16,11 +16,11 @@ pub(super) struct Item {
     /// Where it goes below `dest`, with `/` between names.
     pub(super) relative: String,
     /// Nothing for a folder.
-    pub(super) source: Option<Source>,
+    pub(super) source: Option<CopySource>,
 }
 
 /// A folder of the controller, and how to read it.
-pub(super) struct Tree {
+pub(super) struct SourceTree {
     pub(super) root: PathBuf,
     /// Copy the folder itself, and not only what is in it.
     pub(super) with_root: bool,
@@ -28,7 +28,7 @@ pub(super) struct Tree {
     pub(super) decrypt_for: Option<crate::Task>,
 }
 
-impl Tree {
+impl SourceTree {
     /// Each folder comes before its contents. Links that loop, or are not followed, are left out.
     pub(super) fn items(&self) -> Result<Vec<Item>, Error> {
         let base = self.root.parent().filter(|_| self.with_root);
@@ -65,7 +65,8 @@ impl Tree {
             let names: Vec<_> = relative.iter().map(|name| name.to_string_lossy()).collect();
             let relative = names.join("/");
             taken.claim(&relative)?;
-            let source = (!path.is_dir()).then(|| Source::open(path, self.decrypt_for.as_ref()));
+            let source =
+                (!path.is_dir()).then(|| CopySource::open(path, self.decrypt_for.as_ref()));
             let source = source.transpose()?;
             items.push(Item { relative, source });
         }

@@ -3,8 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
-use super::messages::{Exit, Offer, Outcomes, Search, Step};
-use super::{Plan, hresult};
+use super::messages::{OfferedUpdate, Outcomes, UpdateSearch, UpdateStep, UpdaterExit};
+use super::{UpdatePlan, hresult};
 use crate::TaskResult;
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub(super) struct Ledger {
 
 #[derive(Default)]
 struct Update {
-    offer: Offer,
+    offer: OfferedUpdate,
     filtered_reasons: Option<Vec<String>>,
     downloaded: bool,
     installed: bool,
@@ -50,7 +50,7 @@ impl Ledger {
         title.unwrap_or(id)
     }
 
-    pub(super) fn note_search(&mut self, search: Search) {
+    pub(super) fn note_search(&mut self, search: UpdateSearch) {
         let filtered = search.filtered.into_iter();
         let mut reasons: IndexMap<_, _> = filtered.map(|it| (it.id, it.reasons)).collect();
         for offer in search.updates {
@@ -63,31 +63,32 @@ impl Ledger {
         }
     }
 
-    pub(super) fn note_outcomes(&mut self, step: Step, outcomes: &Outcomes) {
+    pub(super) fn note_outcomes(&mut self, step: UpdateStep, outcomes: &Outcomes) {
         for outcome in &outcomes.info {
             self.note(step, &outcome.id, outcome.failure());
         }
     }
 
-    fn note(&mut self, step: Step, id: &str, failure: Option<u32>) {
+    fn note(&mut self, step: UpdateStep, id: &str, failure: Option<u32>) {
         let update = self.updates.entry(id.to_owned()).or_default();
         update.failure = failure.map(|code| (code.into(), hresult::describe(code)));
         match step {
-            Step::Download => update.downloaded = failure.is_none(),
-            Step::Install => update.installed = failure.is_none(),
+            UpdateStep::Download => update.downloaded = failure.is_none(),
+            UpdateStep::Install => update.installed = failure.is_none(),
         }
-        if step == Step::Install && failure.is_none() && self.installed.insert(id.to_owned()) {
+        if step == UpdateStep::Install && failure.is_none() && self.installed.insert(id.to_owned())
+        {
             update.installations += 1;
         }
     }
 
     /// Makes up for lost messages: a round succeeds only if each of its updates did.
-    pub(super) fn bridge_gap(&mut self, plan: &Plan, exit: &Exit) {
+    pub(super) fn bridge_gap(&mut self, plan: &UpdatePlan, exit: &UpdaterExit) {
         if exit.changed && !exit.failed && plan.downloads {
             for id in self.selected.clone() {
-                self.note(Step::Download, &id, None);
+                self.note(UpdateStep::Download, &id, None);
                 if plan.installs {
-                    self.note(Step::Install, &id, None);
+                    self.note(UpdateStep::Install, &id, None);
                 }
             }
         }

@@ -6,16 +6,16 @@ use serde_json::Value;
 /// `orcSucceeded` of Windows Update's `OperationResultCode`.
 const SUCCEEDED: i64 = 2;
 
-pub(super) enum Message {
-    Found(Search),
-    Working(Step, Advance),
-    Finished(Step, Outcomes),
-    Exit(Exit),
+pub(super) enum UpdaterMessage {
+    Found(UpdateSearch),
+    Working(UpdateStep, Advance),
+    Finished(UpdateStep, Outcomes),
+    Exit(UpdaterExit),
     /// One that changes no result, such as `started`.
     Other,
 }
 
-impl Message {
+impl UpdaterMessage {
     pub(super) fn read(message: &Value) -> Result<Self, serde_json::Error> {
         let body = &message["result"];
         let working = |step| {
@@ -23,32 +23,32 @@ impl Message {
             advance.map_or(Self::Other, |advance| Self::Working(step, advance))
         };
         Ok(match message["task"].as_str().unwrap_or_default() {
-            "search_result" => Self::Found(Search::deserialize(body)?),
-            "download" => working(Step::Download),
-            "install" => working(Step::Install),
-            "download_result" => Self::Finished(Step::Download, Outcomes::deserialize(body)?),
-            "install_result" => Self::Finished(Step::Install, Outcomes::deserialize(body)?),
-            "exit" => Self::Exit(Exit::deserialize(body)?),
+            "search_result" => Self::Found(UpdateSearch::deserialize(body)?),
+            "download" => working(UpdateStep::Download),
+            "install" => working(UpdateStep::Install),
+            "download_result" => Self::Finished(UpdateStep::Download, Outcomes::deserialize(body)?),
+            "install_result" => Self::Finished(UpdateStep::Install, Outcomes::deserialize(body)?),
+            "exit" => Self::Exit(UpdaterExit::deserialize(body)?),
             _ => Self::Other,
         })
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum UpdateStep {
     Download,
     Install,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Search {
+pub(super) struct UpdateSearch {
     /// All that apply, the filtered ones too.
-    pub(super) updates: Vec<Offer>,
+    pub(super) updates: Vec<OfferedUpdate>,
     pub(super) filtered: Vec<Filtered>,
 }
 
 #[derive(Default, Deserialize)]
-pub(super) struct Offer {
+pub(super) struct OfferedUpdate {
     pub(super) id: String,
     pub(super) title: Option<String>,
     pub(super) kb: Vec<String>,
@@ -70,17 +70,17 @@ pub(super) struct Advance {
 
 #[derive(Deserialize)]
 pub(super) struct Outcomes {
-    pub(super) info: Vec<Outcome>,
+    pub(super) info: Vec<UpdateOutcome>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Outcome {
+pub(super) struct UpdateOutcome {
     pub(super) id: String,
     result_code: i64,
     hresult: i64,
 }
 
-impl Outcome {
+impl UpdateOutcome {
     /// The HRESULT, unsigned, unless the step succeeded.
     pub(super) fn failure(&self) -> Option<u32> {
         (self.result_code != SUCCEEDED).then_some(self.hresult as u32)
@@ -88,14 +88,14 @@ impl Outcome {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Exit {
+pub(super) struct UpdaterExit {
     pub(super) changed: bool,
     pub(super) failed: bool,
     pub(super) reboot_required: bool,
     pub(super) exception: Option<Exception>,
 }
 
-impl Exit {
+impl UpdaterExit {
     /// The boot time, if the round failed because that boot was ending.
     pub(super) fn interrupted_boot(&self) -> Option<&str> {
         self.exception.as_ref()?.ending_boot.as_deref()

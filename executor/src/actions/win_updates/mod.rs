@@ -10,8 +10,8 @@ use std::time::Duration;
 use serde_json::json;
 
 use self::ledger::Ledger;
-use self::messages::Exit;
-use self::round::Ending;
+use self::messages::UpdaterExit;
+use self::round::RoundEnding;
 use super::reboot::{RebootOptions, Rebooted, await_reboot, reboot};
 use super::win_reboot::seconds;
 use crate::{Action, ActionFuture, Error, Options, Progress, Session, Task, TaskResult};
@@ -25,7 +25,7 @@ pub(super) struct WinUpdates;
 impl Action for WinUpdates {
     fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
         Box::pin(async move {
-            let plan = Plan::of(task)?;
+            let plan = UpdatePlan::of(task)?;
             if task.background.is_some_and(|job| !job.limit.is_zero()) {
                 return in_background(session, task, &plan).await;
             }
@@ -41,7 +41,7 @@ impl Action for WinUpdates {
 }
 
 /// The options that concern the controller. The module checks them all.
-struct Plan {
+struct UpdatePlan {
     downloads: bool,
     installs: bool,
     /// Absent unless the task may reboot.
@@ -49,7 +49,7 @@ struct Plan {
     retries: u32,
 }
 
-impl Plan {
+impl UpdatePlan {
     fn of(task: &Task) -> Result<Self, Error> {
         let given = Options::of(task);
         let state = given.text("state").map(|state| state.to_lowercase());
@@ -73,7 +73,7 @@ impl Plan {
 async fn in_background(
     session: &mut Session,
     task: &Task,
-    plan: &Plan,
+    plan: &UpdatePlan,
 ) -> Result<TaskResult, Error> {
     if plan.reboot.is_some() {
         let refusal = "async is not supported for this task when reboot=yes";
@@ -89,7 +89,7 @@ async fn in_background(
 async fn rounds(
     session: &mut Session,
     task: &Task,
-    plan: &Plan,
+    plan: &UpdatePlan,
     ledger: &mut Ledger,
 ) -> Result<Option<TaskResult>, Error> {
     let (mut failures_in_a_row, mut was_idle) = (0, false);
@@ -98,8 +98,8 @@ async fn rounds(
             "searching for updates (round {number})"
         )));
         let exit = match round::run(session, task, plan, ledger).await? {
-            Ending::Exit(exit) => exit,
-            Ending::Broken(failure) => return Ok(Some(failure)),
+            RoundEnding::Exit(exit) => exit,
+            RoundEnding::Broken(failure) => return Ok(Some(failure)),
         };
         ledger.changed |= exit.changed;
         ledger.reboot_required = exit.reboot_required;
@@ -161,7 +161,7 @@ fn note_reboot(ledger: &mut Ledger, outcome: Rebooted) -> Option<TaskResult> {
     Some(failure)
 }
 
-fn failure_of(exit: &Exit) -> Option<TaskResult> {
+fn failure_of(exit: &UpdaterExit) -> Option<TaskResult> {
     if !exit.failed {
         return None;
     }

@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep};
 use winvoke_connection::ErrorKind::Login;
 
-use super::Plan;
+use super::UpdatePlan;
 use super::ledger::Ledger;
-use super::messages::{Exit, Message, Step};
+use super::messages::{UpdateStep, UpdaterExit, UpdaterMessage};
 use crate::{Error, ErrorKind, Progress, Session, Task, TaskResult};
 
 /// How long Windows Update may report nothing. One large update can take hours.
@@ -24,8 +24,8 @@ const FAILED_POLLS: u32 = 3;
 /// The module says this after five minutes without its background process.
 const PROCESS_IS_GONE: &str = "Timed out waiting for server pipe";
 
-pub(super) enum Ending {
-    Exit(Exit),
+pub(super) enum RoundEnding {
+    Exit(UpdaterExit),
     /// The module itself failed, so nothing is known about Windows Update.
     Broken(TaskResult),
 }
@@ -33,15 +33,15 @@ pub(super) enum Ending {
 pub(super) async fn run(
     session: &mut Session,
     task: &Task,
-    plan: &Plan,
+    plan: &UpdatePlan,
     ledger: &mut Ledger,
-) -> Result<Ending, Error> {
+) -> Result<RoundEnding, Error> {
     let mut start = task.calling(&task.module, task.args.clone());
     start.args.insert("_operation_options".into(), json!({}));
     start.timeout = Some(START_LIMIT);
     let started = session.run_module(&start).await?;
     if started.failed() {
-        return Ok(Ending::Broken(started));
+        return Ok(RoundEnding::Broken(started));
     }
     let handle = |name| started.values().get(name);
     let (Some(poll), Some(cancel)) = (handle("poll_options"), handle("cancel_options")) else {
@@ -58,7 +58,8 @@ pub(super) async fn run(
         Err(error) => Some(error.to_string()),
     };
     session.set_cleanup(None);
-    let restarting = matches!(&ending, Ok(Ending::Exit(exit)) if exit.interrupted_boot().is_some());
+    let restarting =
+        matches!(&ending, Ok(RoundEnding::Exit(exit)) if exit.interrupted_boot().is_some());
     if let Some(cause) = cause.filter(|_| !restarting) {
         ledger.warn(format!(
             "The update process on the host may still be running, as cancelling it failed: {cause}"
@@ -80,20 +81,20 @@ fn operation(task: &Task, name: &str, options: &Value, limit: Duration) -> Task 
 async fn follow(
     session: &mut Session,
     poll: &Task,
-    plan: &Plan,
+    plan: &UpdatePlan,
     ledger: &mut Ledger,
-) -> Result<Ending, Error> {
+) -> Result<RoundEnding, Error> {
     let mut gap = false;
     loop {
         let answer = ask(session, poll, &mut gap).await?;
         if answer.values().contains_key("timedout") {
-            return Ok(Ending::Broken(TaskResult::failure(format!(
+            return Ok(RoundEnding::Broken(TaskResult::failure(format!(
                 "Windows Update reported nothing for {} hours. Check its log on the host.",
                 SILENCE_LIMIT.as_secs() / 3600
             ))));
         }
         if answer.failed() {
-            return Ok(Ending::Broken(answer));
+            return Ok(RoundEnding::Broken(answer));
         }
         // The module waits for a message, so a poll without any is not to be repeated.
         let output = answer.values().get("output").and_then(Value::as_array);
@@ -101,13 +102,15 @@ async fn follow(
             return Ok(unreadable("a poll returned no output"));
         };
         for message in output {
-            match Message::read(message) {
-                Ok(Message::Found(search)) => ledger.note_search(search),
-                Ok(Message::Finished(step, outcomes)) => ledger.note_outcomes(step, &outcomes),
-                Ok(Message::Working(step, advance)) => {
+            match UpdaterMessage::read(message) {
+                Ok(UpdaterMessage::Found(search)) => ledger.note_search(search),
+                Ok(UpdaterMessage::Finished(step, outcomes)) => {
+                    ledger.note_outcomes(step, &outcomes)
+                }
+                Ok(UpdaterMessage::Working(step, advance)) => {
                     let verb = match step {
-                        Step::Download => "downloading",
-                        Step::Install => "installing",
+                        UpdateStep::Download => "downloading",
+                        UpdateStep::Install => "installing",
                     };
                     session.report(Progress::new(format!(
                         "{verb} updates, {}%: {}",
@@ -115,13 +118,13 @@ async fn follow(
                         ledger.title(&advance.current_update_id)
                     )));
                 }
-                Ok(Message::Exit(exit)) => {
+                Ok(UpdaterMessage::Exit(exit)) => {
                     if gap {
                         ledger.bridge_gap(plan, &exit);
                     }
-                    return Ok(Ending::Exit(exit));
+                    return Ok(RoundEnding::Exit(exit));
                 }
-                Ok(Message::Other) => {}
+                Ok(UpdaterMessage::Other) => {}
                 Err(cause) => return Ok(unreadable(&cause.to_string())),
             }
         }
@@ -157,8 +160,8 @@ async fn ask(session: &mut Session, poll: &Task, gap: &mut bool) -> Result<TaskR
     }
 }
 
-fn unreadable(cause: &str) -> Ending {
-    Ending::Broken(TaskResult::failure(format!(
+fn unreadable(cause: &str) -> RoundEnding {
+    RoundEnding::Broken(TaskResult::failure(format!(
         "winvoke does not understand this version of the win_updates module: {cause}. \
          Install a current ansible.windows."
     )))

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use winvoke_conventions::paths::collections_in;
+
 use crate::library::SearchPaths;
 
 /// As deep as a module is looked for in `library/`.
@@ -27,13 +29,7 @@ pub(in crate::library) fn module_names(paths: &SearchPaths) -> Vec<String> {
 }
 
 fn collections(paths: &SearchPaths) -> BTreeSet<(String, String)> {
-    let roots = paths.collections.iter().map(|root| {
-        if root.ends_with("ansible_collections") {
-            root.clone()
-        } else {
-            root.join("ansible_collections")
-        }
-    });
+    let roots = paths.collections.iter().map(|root| collections_in(root));
     roots
         .flat_map(|root| children(&root))
         .flat_map(|(namespace, folder)| {

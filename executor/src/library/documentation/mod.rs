@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 pub(super) use self::listing::module_names;
 use super::SearchPaths;
-use super::lookup::Found;
+use super::lookup::FoundModule;
 use crate::Error;
 use crate::resource::Resource;
 
@@ -36,7 +36,7 @@ impl Documentation {
         &self.warnings
     }
 
-    pub(super) fn read(paths: &SearchPaths, found: Found) -> Result<Self, Error> {
+    pub(super) fn read(paths: &SearchPaths, found: FoundModule) -> Result<Self, Error> {
         let name = found.name;
         let [namespace, collection, short] = name.splitn(3, '.').collect::<Vec<_>>()[..] else {
             return Err(undocumented(&name));
@@ -49,7 +49,7 @@ impl Documentation {
             (Some(module), Some(resource)) if beside(module).is_none() => {
                 let (origin, content) = (
                     found.source.origin(),
-                    Content::Yaml(resource.documentation()),
+                    DocContent::Yaml(resource.documentation()),
                 );
                 (Some(module.to_owned()), Sections { origin, content })
             }
@@ -136,10 +136,10 @@ fn credit_versions(entry: &mut Map<String, Value>, collection: &str) {
 /// The named parts of a file, such as `DOCUMENTATION`.
 struct Sections {
     origin: String,
-    content: Content,
+    content: DocContent,
 }
 
-enum Content {
+enum DocContent {
     Yaml(Value),
     Python(String),
 }
@@ -152,7 +152,7 @@ impl Sections {
             .extension()
             .is_some_and(|extension| extension.eq_ignore_ascii_case("py"))
         {
-            let content = Content::Python(text.replace("\r\n", "\n"));
+            let content = DocContent::Python(text.replace("\r\n", "\n"));
             return Ok(Self { origin, content });
         }
         Self::from_yaml(&text, &origin)
@@ -161,14 +161,14 @@ impl Sections {
     fn from_yaml(text: &str, origin: &str) -> Result<Self, Error> {
         Ok(Self {
             origin: origin.to_owned(),
-            content: Content::Yaml(parse(text, origin)?),
+            content: DocContent::Yaml(parse(text, origin)?),
         })
     }
 
     fn text(&self, name: &str) -> Result<Option<String>, Error> {
         Ok(match &self.content {
-            Content::Yaml(file) => file[name].as_str().map(str::to_owned),
-            Content::Python(source) => {
+            DocContent::Yaml(file) => file[name].as_str().map(str::to_owned),
+            DocContent::Python(source) => {
                 python::assigned(source, name, &self.origin)?.map(|literal| literal.text)
             }
         })
@@ -176,8 +176,8 @@ impl Sections {
 
     fn mapping(&self, name: &str) -> Result<Option<Map<String, Value>>, Error> {
         let value = match &self.content {
-            Content::Yaml(file) => file[name].clone(),
-            Content::Python(source) => match python::assigned(source, name, &self.origin)? {
+            DocContent::Yaml(file) => file[name].clone(),
+            DocContent::Python(source) => match python::assigned(source, name, &self.origin)? {
                 // Blank lines in front make errors name the Python file's own lines.
                 Some(literal) => parse(
                     &("\n".repeat(literal.line - 1) + &literal.text),

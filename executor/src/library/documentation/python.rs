@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
+use winvoke_conventions::python::unescape;
 
 use crate::Error;
 
@@ -16,20 +17,17 @@ static COMMENT_OR_STRING: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid pattern")
 });
 
-static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r#"\\([\n\\'"abfnrtv]|[0-7]{1,3}|x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})"#,
-    )
-    .expect("a valid pattern")
-});
-
-pub(super) struct Literal {
+pub(super) struct PythonLiteral {
     pub(super) text: String,
     /// Where its opening quote is, from 1.
     pub(super) line: usize,
 }
 
-pub(super) fn assigned(source: &str, name: &str, origin: &str) -> Result<Option<Literal>, Error> {
+pub(super) fn assigned(
+    source: &str,
+    name: &str,
+    origin: &str,
+) -> Result<Option<PythonLiteral>, Error> {
     let mut code_start = 0;
     for token in COMMENT_OR_STRING.find_iter(source) {
         let code = &source[code_start..token.start()];
@@ -45,20 +43,20 @@ pub(super) fn assigned(source: &str, name: &str, origin: &str) -> Result<Option<
         let line = source[..token.start()].matches('\n').count() + 1;
         let prefix = prefix.trim().to_ascii_lowercase();
         let after = source[token.end()..].lines().next().unwrap_or("").trim();
-        let body = unquote(token.as_str())
+        let text = unquote(token.as_str())
             .filter(|_| ["", "r", "u"].contains(&prefix.as_str()))
             .filter(|_| after.is_empty() || after.starts_with('#'))
+            .and_then(|body| match prefix.as_str() {
+                "r" => Some(body.to_owned()),
+                _ => unescape(body, String::from),
+            })
             .ok_or_else(|| {
                 Error::module(
                     format!("{origin}:{line}: {name} is not one plain string"),
                     format!("write it as {name} = r'''...''', since winvoke does not run Python"),
                 )
             })?;
-        let text = match prefix.as_str() {
-            "r" => body.to_owned(),
-            _ => ESCAPE.replace_all(body, unescape).into_owned(),
-        };
-        return Ok(Some(Literal { text, line }));
+        return Ok(Some(PythonLiteral { text, line }));
     }
     Ok(None)
 }
@@ -67,29 +65,6 @@ fn unquote(token: &str) -> Option<&str> {
     ["'''", r#"""""#, "'", "\""]
         .into_iter()
         .find_map(|quote| token.strip_prefix(quote)?.strip_suffix(quote))
-}
-
-fn unescape(found: &Captures<'_>) -> String {
-    let by_number = |digits: &str, radix: u32| {
-        let code = u32::from_str_radix(digits, radix).ok();
-        code.and_then(char::from_u32)
-            .unwrap_or(char::REPLACEMENT_CHARACTER)
-    };
-    let escape = &found[1];
-    let character = match escape.as_bytes()[0] {
-        b'\n' => return String::new(),
-        b'a' => '\x07',
-        b'b' => '\x08',
-        b'f' => '\x0c',
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        b'v' => '\x0b',
-        b'0'..=b'7' => by_number(escape, 8),
-        b'x' | b'u' | b'U' => by_number(&escape[1..], 16),
-        itself => itself.into(),
-    };
-    character.into()
 }
 
 #[cfg(test)]

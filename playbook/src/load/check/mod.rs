@@ -1,7 +1,7 @@
 //! Finds what cannot run, before any host is touched. What is sure to be reached is an error, and
 //! the rest a warning.
 
-mod fate;
+mod certainty;
 mod modules;
 mod templates;
 
@@ -10,33 +10,34 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use winvoke_conventions::names::{self, FREE_FORM};
 use winvoke_template::Value;
 use winvoke_yaml::Position;
 
-use self::fate::{Fate, collect, has_condition, may_ignore_errors, runs_at_least_once};
+use self::certainty::{Certainty, collect, has_condition, may_ignore_errors, runs_at_least_once};
 pub(super) use self::modules::first_unknown_module;
-use self::modules::{Audience, Call};
-use super::action::{FREE_FORM, core_name};
-use super::reader::Reader;
+use self::modules::{ModuleUse, PlayHosts};
+use super::reader::PlayReader;
 use super::tasks::written;
-use super::{ends_run, fault, files, is_template};
-use crate::keyword::one_or_many;
-use crate::model::{Level, LevelKind, Play, Task};
-use crate::world::Stage;
-use crate::{Error, Vars, World};
+use super::{Loader, ends_run, fault, files};
+use crate::model::PlayState;
+use crate::model::{Builtin, Keyword, Level, LevelKind, Play, Strategy, Task};
+use crate::value::{is_template, one_or_many};
+use crate::vars::is_selected;
+use crate::{Error, Vars};
 
 struct Checker<'a> {
-    world: &'a Arc<World>,
+    loader: &'a Loader,
     errors: Vec<Error>,
     warnings: Vec<Error>,
     /// By address. Holding them keeps the addresses apart.
-    levels: HashMap<(*const Level, Fate), Arc<Level>>,
-    files: HashSet<(PathBuf, Fate)>,
+    levels: HashMap<(*const Level, Certainty), Arc<Level>>,
+    files: HashSet<(PathBuf, Certainty)>,
     /// The includes of this play that were followed, by place and role.
-    followed: HashSet<(String, Option<PathBuf>, Fate)>,
+    followed: HashSet<(String, Option<PathBuf>, Certainty)>,
     /// The next task is last. The flag says whether its file is sure to be read.
-    waiting: Vec<(Arc<Task>, Fate, bool)>,
-    calls: Vec<Call>,
+    waiting: Vec<(Arc<Task>, Certainty, bool)>,
+    calls: Vec<ModuleUse>,
     /// A `meta` task may have ended the play by now.
     may_have_ended: bool,
     /// Something besides the inventory may say how a host is reached.
@@ -45,9 +46,9 @@ struct Checker<'a> {
     may_have_modules: bool,
 }
 
-pub(super) fn plays(world: &Arc<World>, plays: &[Arc<Play>]) -> Vec<Error> {
+pub(super) fn plays(loader: &Loader, plays: &[Arc<Play>]) -> Vec<Error> {
     let mut checker = Checker {
-        world,
+        loader,
         errors: Vec::new(),
         warnings: Vec::new(),
         levels: HashMap::new(),
@@ -66,7 +67,7 @@ pub(super) fn plays(world: &Arc<World>, plays: &[Arc<Play>]) -> Vec<Error> {
     let refused: HashSet<_> = checker.errors.iter().map(Error::to_string).collect();
     let warnings: IndexSet<_> = checker.warnings.iter().map(Error::to_string).collect();
     for warning in warnings.iter().filter(|text| !refused.contains(*text)) {
-        world.warn_on_load(format!("this will fail if it is used: {warning}"));
+        loader.warn(format!("this will fail if it is used: {warning}"));
     }
     checker.errors
 }
@@ -91,14 +92,14 @@ impl Checker<'_> {
     }
 
     fn play(&mut self, play: &Arc<Play>) {
-        let stage = Stage::before_start(play);
-        let hosts = self.audience(&stage);
-        let has_hosts = hosts != Audience::Unknown;
-        self.levels(&play.level, Fate::CERTAIN, Fate::UNKNOWN);
-        let configured = Value::from(self.world.options.strategy.clone());
-        let strategy = play.level.own("strategy").unwrap_or(&configured);
+        let state = PlayState::before_start(play);
+        let hosts = self.play_hosts(&state);
+        let has_hosts = hosts != PlayHosts::Unknown;
+        self.levels(&play.level, Certainty::CERTAIN, Certainty::UNKNOWN);
+        let configured = Value::from(self.loader.vars.config().strategy.as_str());
+        let strategy = play.level.own(Keyword::Strategy).unwrap_or(&configured);
         if let Some(name) = literal(strategy)
-            && !matches!(core_name(name), "linear" | "free" | "host_pinned")
+            && Strategy::named(name).is_none()
         {
             let cause = format!("winvoke does not have the strategy '{name}'");
             let position = place(strategy, &play.level);
@@ -108,18 +109,18 @@ impl Checker<'_> {
 
         self.followed.clear();
         self.may_have_ended = false;
-        let fate = Fate::CERTAIN.only_if(has_hosts && self.world.options.start_at_task.is_none());
+        let certainty = Certainty::CERTAIN
+            .only_if(has_hosts && self.loader.vars.options.start_at_task.is_none());
         let mut tasks = Vec::new();
         for section in &play.sections {
-            collect(section, fate, &mut tasks);
+            collect(section, certainty, &mut tasks);
         }
         self.queue(tasks, &play.handlers, true);
-        while let Some((task, fate, is_loaded)) = self.waiting.pop() {
-            let fate = self.task(&stage, &task, fate);
-            self.calls.push(Call {
-                play: Arc::clone(play),
+        while let Some((task, certainty, is_loaded)) = self.waiting.pop() {
+            let certainty = self.task(&state, &task, certainty);
+            self.calls.push(ModuleUse {
                 task,
-                fate,
+                certainty,
                 is_loaded,
                 hosts,
                 may_have_modules: self.may_have_modules,
@@ -127,18 +128,23 @@ impl Checker<'_> {
         }
     }
 
-    fn queue(&mut self, tasks: Vec<(Arc<Task>, Fate)>, handlers: &[Arc<Task>], is_loaded: bool) {
+    fn queue(
+        &mut self,
+        tasks: Vec<(Arc<Task>, Certainty)>,
+        handlers: &[Arc<Task>],
+        is_loaded: bool,
+    ) {
         let handlers = handlers
             .iter()
-            .map(|task| (Arc::clone(task), Fate::UNKNOWN));
+            .map(|task| (Arc::clone(task), Certainty::UNKNOWN));
         let all = tasks.into_iter().chain(handlers).rev();
         self.waiting
-            .extend(all.map(|(task, fate)| (task, fate, is_loaded)));
+            .extend(all.map(|(task, certainty)| (task, certainty, is_loaded)));
     }
 
     fn vars_files(&mut self, play: &Play, has_hosts: bool) {
         let folders = [play.folder.join("vars"), play.folder.clone()];
-        for entry in one_or_many(play.level.own("vars_files").unwrap_or(&Value::None)) {
+        for entry in one_or_many(play.level.own(Keyword::VarsFiles).unwrap_or(&Value::None)) {
             let choices = one_or_many(&entry);
             let names = Vec::from_iter(choices.iter().filter_map(literal));
             let found = names
@@ -148,31 +154,34 @@ impl Checker<'_> {
             self.may_reconnect |= !is_visible;
             match (found, choices.first()) {
                 // An earlier choice that is a template may be the one that counts.
-                (Some(path), _) => match self.world.parsed_file(&path) {
+                (Some(path), _) => match self.loader.files.parse(&path) {
                     Ok(_) => self.variables_file(path),
                     Err(error) => self.report(error, has_hosts && is_visible),
                 },
                 (None, Some(first)) if is_visible => {
-                    self.world.warn_of_missing_vars_file(play, first, &names);
+                    self.loader
+                        .vars
+                        .files
+                        .warn_of_missing_vars_file(play, first, &names);
                 }
                 _ => {}
             }
         }
     }
 
-    /// Gives the fate of the task's action, from that of its place.
-    fn task(&mut self, stage: &Stage, task: &Task, around: Fate) -> Fate {
+    /// Gives the certainty of the task's action, from that of its place.
+    fn task(&mut self, state: &PlayState, task: &Task, around: Certainty) -> Certainty {
         let level = &task.level;
-        let is_selected = self.world.is_selected(stage, task).unwrap_or(false);
+        let is_selected = is_selected(&self.loader.vars, state, task).unwrap_or(false);
         let arrival = around
             .only_if(is_selected && !self.may_have_ended)
             .excused_if(may_ignore_errors(level));
-        let fate = arrival.only_if(!has_condition(level) && runs_at_least_once(level));
-        self.levels(level, arrival, fate);
-        self.value(&task.action, false, fate);
-        if task.builtin == Some("validate_argument_spec") {
+        let certainty = arrival.only_if(!has_condition(level) && runs_at_least_once(level));
+        self.levels(level, arrival, certainty);
+        self.value(&task.action, false, certainty);
+        if task.builtin == Some(Builtin::ValidateArgumentSpec) {
             // A spec's descriptions are prose.
-            return fate;
+            return certainty;
         }
         for layer in task.args.iter().filter(|layer| layer.as_map().is_none()) {
             if let (Some(action), Some(_)) = (task.action.as_str(), literal(layer)) {
@@ -181,46 +190,52 @@ impl Checker<'_> {
                     format!("Action '{action}' does not support raw params."),
                     "write each argument as key=value, with quotes around a value that has spaces",
                 );
-                self.report(error, fate.stops_the_host());
+                self.report(error, certainty.stops_the_host());
             }
-            self.value(layer, false, fate);
+            self.value(layer, false, certainty);
         }
         let args = written(&task.args);
         self.may_reconnect |= args.contains_key("ansible_connection");
         for (name, value) in &args {
             match (task.builtin, name.as_str()) {
-                (Some("assert"), "that") | (Some("debug"), "var") => self.value(value, true, fate),
-                (Some("assert"), _) | (_, "apply") => self.value(value, false, Fate::UNKNOWN),
-                _ => self.value(value, false, fate),
+                (Some(Builtin::Assert), "that") | (Some(Builtin::Debug), "var") => {
+                    self.value(value, true, certainty)
+                }
+                (Some(Builtin::Assert), _) | (_, "apply") => {
+                    self.value(value, false, Certainty::UNKNOWN)
+                }
+                _ => self.value(value, false, certainty),
             }
         }
-        self.named_files(stage, task, &args, fate);
-        fate
+        self.named_files(state, task, &args, certainty);
+        certainty
     }
 
-    fn named_files(&mut self, stage: &Stage, task: &Task, args: &Vars, fate: Fate) {
+    fn named_files(&mut self, state: &PlayState, task: &Task, args: &Vars, certainty: Certainty) {
         let level = &task.level;
         let file = |keys: &[&str], kind: &str| {
             let name = literal(keys.iter().find_map(|key| args.get(*key))?)?;
             let own = level.current_role().map(|role| role.folder.join(kind));
             let mut folders = Vec::from_iter(own);
-            folders.extend(files::folders(&stage.play.folder, level, kind));
+            folders.extend(files::folders(&state.play.folder, level, kind));
             files::first_file(&folders, name)
         };
-        match literal(&task.action).and_then(|name| name.rsplit('.').next()) {
-            Some("include_tasks" | "include_role") => self.follow(stage, task, args, fate),
-            Some("include_vars") => match file(&["file", FREE_FORM], "vars") {
+        let is_template =
+            literal(&task.action).is_some_and(|name| names::short(name) == "win_template");
+        match task.builtin {
+            Some(name) if name.is_include() => self.follow(state, task, args, certainty),
+            Some(Builtin::IncludeVars) => match file(&["file", FREE_FORM], "vars") {
                 Some(path) => self.variables_file(path),
                 None => self.may_reconnect = true,
             },
-            Some("add_host" | "group_by") => self.may_reconnect = true,
-            Some("meta") => {
+            Some(Builtin::AddHost | Builtin::GroupBy) => self.may_reconnect = true,
+            Some(Builtin::Meta) => {
                 let word = args.get(FREE_FORM).and_then(literal);
                 self.may_have_ended |= word.is_none_or(|word| word.starts_with("end_"));
             }
-            Some("win_template") if !args.keys().any(|key| key.ends_with("_string")) => {
+            None if is_template && !args.keys().any(|key| key.ends_with("_string")) => {
                 if let Some(path) = file(&["src"], "templates") {
-                    self.template_file(path, fate);
+                    self.template_file(path, certainty);
                 }
             }
             _ => {}
@@ -228,7 +243,7 @@ impl Checker<'_> {
     }
 
     /// Checks what an include names, if no template takes part in naming it.
-    fn follow(&mut self, stage: &Stage, task: &Task, args: &Vars, fate: Fate) {
+    fn follow(&mut self, state: &PlayState, task: &Task, args: &Vars, certainty: Certainty) {
         let position = &task.level.position;
         let is_hidden = |value: &Value| value.as_str().is_some_and(is_template);
         if task.args.iter().any(|layer| layer.as_map().is_none()) || args.values().any(is_hidden) {
@@ -236,10 +251,13 @@ impl Checker<'_> {
             return;
         }
         let role = task.level.current_role().map(|role| role.folder.clone());
-        if !self.followed.insert((position.to_string(), role, fate)) {
+        if !self
+            .followed
+            .insert((position.to_string(), role, certainty))
+        {
             let is_itself =
                 |level: &Level| level.kind == LevelKind::Include && level.position == *position;
-            if fate.stops_the_host() && task.level.outwards().any(is_itself) {
+            if certainty.stops_the_host() && task.level.outwards().any(is_itself) {
                 self.errors.push(fault(
                     position,
                     "a recursion loop was detected: this include leads back to itself",
@@ -248,23 +266,23 @@ impl Checker<'_> {
             }
             return;
         }
-        let mut reader = Reader::new(self.world, Some(stage));
+        let mut reader = PlayReader::new(self.loader, Some(state));
         let included = reader.include(task, args, &Vars::new());
         if let Some(included) = reader.keep(included) {
             let mut tasks = Vec::new();
-            collect(&included.steps, fate, &mut tasks);
-            self.queue(tasks, &included.handlers, fate.is_reached);
+            collect(&included.steps, certainty, &mut tasks);
+            self.queue(tasks, &included.handlers, certainty.is_reached);
         }
         // Imports in it may be named by variables that only the run will give.
         for error in reader.errors.into_iter().filter(|one| !one.is_undefined()) {
             if ends_run(&error) {
-                self.report(error, fate.is_reached);
+                self.report(error, certainty.is_reached);
             } else {
                 // An earlier task may yet create it.
                 let text = error.to_string();
                 let text = text.replacen(files::NOT_FOUND, "there is no file", 1);
-                self.world
-                    .warn_on_load(format!("this include cannot be loaded yet: {text}"));
+                self.loader
+                    .warn(format!("this include cannot be loaded yet: {text}"));
             }
         }
     }

@@ -3,35 +3,43 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use winvoke_conventions::DiagnosticKind;
 use winvoke_template::{Text, Value};
 use winvoke_yaml::Position;
 
-use super::fate::{Fate, has_condition};
+use super::certainty::{Certainty, has_condition};
 use super::{Checker, place};
-use crate::keyword::one_or_many;
 use crate::load::fault;
-use crate::model::{Level, LevelKind};
+use crate::model::{Keyword, Level, LevelKind};
+use crate::value::one_or_many;
 use crate::{Error, Vars};
 
 impl Checker<'_> {
     /// The keywords and variables of a level, and of those around it. `arrival` holds before any
     /// condition is tested, and `running` once the task runs.
-    pub(super) fn levels(&mut self, innermost: &Arc<Level>, arrival: Fate, running: Fate) {
+    pub(super) fn levels(
+        &mut self,
+        innermost: &Arc<Level>,
+        arrival: Certainty,
+        running: Certainty,
+    ) {
         for level in std::iter::successors(Some(innermost), |level| level.parent.as_ref()) {
             let key = (Arc::as_ptr(level), arrival);
             if self.levels.insert(key, Arc::clone(level)).is_some() {
                 break;
             }
             for (keyword, value) in &level.keywords {
-                let fate = match *keyword {
-                    "when" => arrival.only_if(!level.parent.as_deref().is_some_and(has_condition)),
-                    "loop" | "loop_with" => arrival.only_if(!has_condition(level)),
-                    "hosts" => arrival,
+                let certainty = match keyword {
+                    Keyword::When => {
+                        arrival.only_if(!level.parent.as_deref().is_some_and(has_condition))
+                    }
+                    Keyword::Loop | Keyword::LoopWith => arrival.only_if(!has_condition(level)),
+                    Keyword::Hosts => arrival,
                     // A name may stay as it is, and a task may not need what it inherits.
-                    "name" | "module_defaults" | "notify" => Fate::UNKNOWN,
+                    Keyword::Name | Keyword::ModuleDefaults | Keyword::Notify => Certainty::UNKNOWN,
                     _ => running.only_if(level.kind == LevelKind::Task),
                 };
-                self.keyword(keyword, value, level, fate);
+                self.keyword(*keyword, value, level, certainty);
             }
             self.variables(&level.vars);
             if let Some(role) = &level.role {
@@ -42,28 +50,32 @@ impl Checker<'_> {
         }
     }
 
-    fn keyword(&mut self, keyword: &str, value: &Value, level: &Level, fate: Fate) {
+    fn keyword(&mut self, keyword: Keyword, value: &Value, level: &Level, certainty: Certainty) {
         match keyword {
-            "when" | "changed_when" | "failed_when" | "until" => {
+            Keyword::When | Keyword::ChangedWhen | Keyword::FailedWhen | Keyword::Until => {
                 for (index, condition) in one_or_many(value).iter().enumerate() {
-                    self.value(condition, true, fate.only_if(index == 0));
+                    self.value(condition, true, certainty.only_if(index == 0));
                 }
             }
-            "loop_control" => {
+            Keyword::LoopControl => {
                 for (key, value) in value.as_map().unwrap_or_default().iter() {
-                    self.value(value, key.as_str() == Some("break_when"), fate);
+                    self.value(value, key.as_str() == Some("break_when"), certainty);
                 }
             }
-            "loop_with" => {
+            Keyword::LoopWith => {
                 let position = place(value, level);
                 let call = format!("lookup({:?})", value.as_str().unwrap_or_default());
                 let call = Text::trusted(call, position.clone());
-                for error in self.world.templar.check(&call, true) {
+                for error in self.loader.vars.templar().check(&call, true) {
                     let hint = error.hint().unwrap_or("use 'loop'");
-                    self.template_fault(fault(position, error.cause(), hint), "", fate);
+                    self.template_fault(
+                        fault(position, error.cause(), hint).of_kind(error.kind().clone()),
+                        "",
+                        certainty,
+                    );
                 }
             }
-            _ => self.value(value, false, fate),
+            _ => self.value(value, false, certainty),
         }
     }
 
@@ -71,64 +83,65 @@ impl Checker<'_> {
     pub(super) fn variables(&mut self, vars: &Vars) {
         self.may_reconnect |= vars.contains_key("ansible_connection");
         for value in vars.values() {
-            self.value(value, false, Fate::UNKNOWN);
+            self.value(value, false, Certainty::UNKNOWN);
         }
     }
 
     pub(super) fn variables_file(&mut self, path: PathBuf) {
         // One that cannot be read is reported by whatever reads it.
-        if self.files.insert((path.clone(), Fate::UNKNOWN))
-            && let Ok(root) = self.world.parsed_file(&path)
+        if self.files.insert((path.clone(), Certainty::UNKNOWN))
+            && let Ok(root) = self.loader.files.parse(&path)
         {
             self.may_reconnect |= root.get("ansible_connection").is_some();
-            self.value(&Value::from_node(&root), false, Fate::UNKNOWN);
+            self.value(&Value::from_node(&root), false, Certainty::UNKNOWN);
         }
     }
 
-    pub(super) fn template_file(&mut self, path: PathBuf, fate: Fate) {
-        if self.files.insert((path.clone(), fate))
-            && let Ok(source) = self.world.vault.read_text(&path)
+    pub(super) fn template_file(&mut self, path: PathBuf, certainty: Certainty) {
+        if self.files.insert((path.clone(), certainty))
+            && let Ok(source) = self.loader.vars.controller.vault.read_text(&path)
             && !source.starts_with("#jinja2:")
         {
             let text = Text::trusted(source, Position::new(&path.to_string_lossy(), 1, 1));
-            for error in self.world.templar.check(&text, false) {
+            for error in self.loader.vars.templar().check(&text, false) {
                 // A file's syntax differs a little from that of a value.
                 if missing_plugin(&error).is_some() {
-                    self.template_fault(error, &text, fate);
+                    self.template_fault(error, &text, certainty);
                 }
             }
         }
     }
 
-    pub(super) fn value(&mut self, value: &Value, is_expression: bool, fate: Fate) {
+    pub(super) fn value(&mut self, value: &Value, is_expression: bool, certainty: Certainty) {
         if let Value::Str(text) = value {
             if is_expression && text.trim().is_empty() {
                 return;
             }
-            for mut error in self.world.templar.check(text, is_expression) {
+            for mut error in self.loader.vars.templar().check(text, is_expression) {
                 if error.hint().is_none() {
                     error = error.with_hint("correct the template, or tag plain text !unsafe");
                 }
-                self.template_fault(error, text, fate);
+                self.template_fault(error, text, certainty);
             }
         } else if let Some(items) = value.as_items() {
             for item in items.iter() {
-                self.value(item, is_expression, fate);
+                self.value(item, is_expression, certainty);
             }
         } else if let Some(map) = value.as_map() {
-            map.values().for_each(|item| self.value(item, false, fate));
+            map.values()
+                .for_each(|item| self.value(item, false, certainty));
         }
     }
 
-    fn template_fault(&mut self, error: Error, source: &str, fate: Fate) {
+    fn template_fault(&mut self, error: Error, source: &str, certainty: Certainty) {
         let is_refused = match missing_plugin(&error) {
-            None => fate.stops_the_host(),
+            None => certainty.stops_the_host(),
             Some(_) if has_branch(source) => false,
             // With a plugin that Ansible has, `rescue` would run here and not there.
-            Some((kind, name)) if fate.is_reached && fate.is_excused => {
-                name.contains('.') || self.world.has_plugins(kind)
+            Some((kind, name)) if certainty.is_reached && certainty.is_excused => {
+                name.contains('.') || self.loader.modules.has_plugins(kind)
             }
-            Some(_) => fate.is_reached,
+            Some(_) => certainty.is_reached,
         };
         self.report(error, is_refused);
     }
@@ -136,8 +149,10 @@ impl Checker<'_> {
 
 /// Its kind and name.
 fn missing_plugin(error: &Error) -> Option<(&str, &str)> {
-    let (kind, name) = (error.cause().strip_prefix("there is no ")?).split_once(" named '")?;
-    Some((kind, name.split('\'').next()?))
+    match error.kind() {
+        DiagnosticKind::MissingPlugin { sort, name } => Some((sort, name)),
+        _ => None,
+    }
 }
 
 /// Whether a part of the template may go unused.

@@ -1,5 +1,7 @@
 //! Backslash escapes in `key=value` words.
 
+use winvoke_conventions::python::Escape;
+
 pub(super) struct Decoded<'a> {
     pub(super) text: String,
     /// The first escape that stood for something other than its own second character.
@@ -44,36 +46,19 @@ pub(super) fn decode(word: &str) -> Decoded<'_> {
 /// The length and meaning of the escape that `text` starts with, if it is one.
 fn escape_at(text: &str) -> Option<(usize, Option<char>)> {
     const LONGEST_CHARACTER_NAME: usize = 128;
-    let code_point = |digits: usize| {
-        let hex = text
-            .get(2..2 + digits)
-            .filter(|hex| hex.bytes().all(|b| b.is_ascii_hexdigit()))?;
-        Some((
-            2 + digits,
-            char::from_u32(u32::from_str_radix(hex, 16).ok()?),
-        ))
-    };
-    let character = match *text.as_bytes().get(1)? {
-        b'x' => return code_point(2),
-        b'u' => return code_point(4),
-        b'U' => return code_point(8),
-        b'N' => {
-            let name = text.strip_prefix("\\N{")?;
-            let length = name
+    let rest = &text[1..];
+    match Escape::read(rest) {
+        // Ansible decodes no octal escape here.
+        _ if rest.starts_with(|first: char| first.is_ascii_digit()) => None,
+        Escape::Code(code, length) => Some((length + 1, char::from_u32(code))),
+        Escape::Named => {
+            let mut name = rest
+                .strip_prefix("N{")?
                 .bytes()
-                .take(LONGEST_CHARACTER_NAME)
-                .position(|b| b == b'}')?;
-            return (length > 0).then_some((length + 4, None));
+                .take(LONGEST_CHARACTER_NAME);
+            let length = name.position(|byte| byte == b'}')?;
+            (length > 0).then_some((length + 4, None))
         }
-        b'a' => '\x07',
-        b'b' => '\x08',
-        b'f' => '\x0c',
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        b'v' => '\x0b',
-        itself @ (b'\\' | b'\'' | b'"') => char::from(itself),
-        _ => return None,
-    };
-    Some((2, Some(character)))
+        _ => None,
+    }
 }

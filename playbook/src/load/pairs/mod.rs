@@ -4,7 +4,7 @@ mod escapes;
 mod words;
 
 use self::escapes::Decoded;
-use self::words::{Backslash, Word};
+use self::words::{Backslash, PairWord};
 
 /// The only `key=value` words that are options when they stand in a free-form command.
 const COMMAND_OPTIONS: [&str; 8] = [
@@ -57,7 +57,7 @@ pub fn parse_command(line: &str) -> Result<Pairs, PairsError> {
     let may_hide_option =
         open_word.is_some_and(|word| word.text.split([' ', '\n']).any(sets_option));
     // Options are decoded, so `chdir="C:\"` would lose its backslash.
-    let would_mangle_option = split.words.iter().any(|Word { text, .. }| {
+    let would_mangle_option = split.words.iter().any(|PairWord { text, .. }| {
         sets_option(text) && (text.contains("\\\"") || text.contains("\\'"))
     });
     if may_hide_option || would_mangle_option {
@@ -79,7 +79,7 @@ pub(super) fn first_word(line: &str) -> (&str, &str) {
 }
 
 fn collect(
-    words: &[Word],
+    words: &[PairWord],
     is_pair: impl Fn(&str) -> bool,
     backslash: Backslash,
 ) -> Result<Pairs, PairsError> {

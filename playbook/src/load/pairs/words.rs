@@ -2,7 +2,7 @@
 
 /// A word as typed, quotes included, and the surplus white space after it.
 #[derive(Debug, Default)]
-pub(super) struct Word {
+pub(super) struct PairWord {
     pub(super) text: String,
     pub(super) tail: String,
 }
@@ -16,7 +16,7 @@ pub(super) enum Backslash {
 }
 
 pub(super) struct Words {
-    pub(super) words: Vec<Word>,
+    pub(super) words: Vec<PairWord>,
     /// False if the last word has an open quote or template.
     pub(super) balanced: bool,
 }
@@ -48,7 +48,7 @@ impl Enclosure {
 
 pub(super) fn split(line: &str, backslash: Backslash) -> Words {
     let is_gap = |c: char| c == ' ' || c == '\n';
-    let mut words: Vec<Word> = Vec::new();
+    let mut words: Vec<PairWord> = Vec::new();
     let mut enclosure = Enclosure::default();
     let mut joins_next_line = false;
     let mut chars = line.chars().peekable();
@@ -62,7 +62,7 @@ pub(super) fn split(line: &str, backslash: Backslash) -> Words {
             '\\' if !word_follows && backslash == Backslash::Special => joins_next_line = true,
             ' ' | '\n' => match words.last_mut() {
                 Some(word) => word.tail.push(first),
-                None => words.push(Word {
+                None => words.push(PairWord {
                     text: String::new(),
                     tail: first.into(),
                 }),
@@ -80,7 +80,7 @@ pub(super) fn split(line: &str, backslash: Backslash) -> Words {
                         text.push(next);
                     }
                 }
-                words.push(Word {
+                words.push(PairWord {
                     text,
                     tail: String::new(),
                 });

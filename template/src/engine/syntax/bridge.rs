@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use minijinja::machinery::{Span, Token, Tokenizer};
 
-use super::{Mode, Options, Parsed, literal, syntax_error};
+use super::{Mode, Parsed, SyntaxOptions, literal, syntax_error};
 use crate::engine::limits::MAX_CHAIN;
 
 /// Ends a name that only minijinja reserves.
@@ -60,7 +60,7 @@ pub(super) fn mask_escapes(source: &str) -> String {
     source.chars().map(mask).collect()
 }
 
-pub(super) fn rewrite(source: &str, options: &Options) -> Parsed<Bridged> {
+pub(super) fn rewrite(source: &str, options: &SyntaxOptions) -> Parsed<Bridged> {
     let masked = mask_escapes(source);
     let syntax = options.for_lexer().map_err(|error| (0, error))?;
     let mut lexer = Tokenizer::new(&masked, "", options.is_expression(), syntax);
@@ -164,7 +164,7 @@ fn ends_with_test(mut words: &[Word<'_>]) -> bool {
 
 struct Writer<'s> {
     source: &'s str,
-    options: &'s Options,
+    options: &'s SyntaxOptions,
     output: Bridged,
     /// `block_depth` before each open `if`.
     open_blocks: Vec<usize>,

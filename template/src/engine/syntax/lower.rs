@@ -7,8 +7,8 @@ use minijinja::syntax::SyntaxConfig;
 
 use super::bridge::{Bridged, DISGUISE};
 use super::{
-    Block, Expression, ForLoop, Load, Macro, Name, Parsed, Purpose, Statement, Target, Template,
-    syntax_error,
+    AssignTarget, Expression, ForLoop, Load, Macro, Name, NamedBlock, Parsed, Purpose, Statement,
+    Template, syntax_error,
 };
 
 pub(super) fn lower(bridged: &Bridged, template: &mut Template) -> Parsed<()> {
@@ -103,7 +103,7 @@ impl Lowering<'_> {
                 Statement::Call(call, self.definition(&block.macro_decl)?)
             }
             Stmt::Block(block) => {
-                let block = Arc::new(Block {
+                let block = Arc::new(NamedBlock {
                     name: name(block.name),
                     scoped: self.has(block.span(), "scoped"),
                     required: self.has(block.span(), "required"),
@@ -163,7 +163,7 @@ impl Lowering<'_> {
 
     fn for_loop(&mut self, each: &ast::ForLoop<'_>) -> Parsed<Statement> {
         let target = self.target(&each.target)?;
-        if matches!(&target, Target::Name(name) if &**name == "loop") {
+        if matches!(&target, AssignTarget::Name(name) if &**name == "loop") {
             let offset = self.offset(each.target.span());
             return Err(syntax_error(
                 offset,
@@ -222,18 +222,18 @@ impl Lowering<'_> {
         })))
     }
 
-    fn target(&self, target: &ast::Expr<'_>) -> Parsed<Target> {
+    fn target(&self, target: &ast::Expr<'_>) -> Parsed<AssignTarget> {
         Ok(match target {
-            ast::Expr::List(list) => Target::Several(
+            ast::Expr::List(list) => AssignTarget::Several(
                 list.items
                     .iter()
                     .map(|item| self.target(item))
                     .collect::<Parsed<_>>()?,
             ),
             ast::Expr::GetAttr(attribute) => {
-                Target::Attribute(self.plain_name(&attribute.expr)?, name(attribute.name))
+                AssignTarget::Attribute(self.plain_name(&attribute.expr)?, name(attribute.name))
             }
-            _ => Target::Name(self.plain_name(target)?),
+            _ => AssignTarget::Name(self.plain_name(target)?),
         })
     }
 

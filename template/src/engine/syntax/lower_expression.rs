@@ -4,7 +4,9 @@ use minijinja::machinery::ast;
 use minijinja::value::ValueKind;
 
 use super::lower::{Lowering, name};
-use super::{Argument, Expression, Kind, Mode, Name, Options, Parsed, syntax_error};
+use super::{
+    Argument, Expression, ExpressionKind, Mode, Name, Parsed, SyntaxOptions, syntax_error,
+};
 use crate::engine::limits::{MAX_CHAIN, with_stack};
 use crate::engine::plugins;
 use crate::{Result, Value};
@@ -57,16 +59,16 @@ impl Lowering<'_> {
         items.iter().map(|item| self.expression(item)).collect()
     }
 
-    fn kind(&mut self, expression: &ast::Expr<'_>, offset: usize) -> Parsed<Kind> {
+    fn kind(&mut self, expression: &ast::Expr<'_>, offset: usize) -> Parsed<ExpressionKind> {
         use ast::Expr;
         Ok(match expression {
             Expr::Const(constant) => self.constant(&constant.value, offset)?,
             Expr::Var(variable) => self.variable(name(variable.id)),
-            Expr::List(list) => Kind::List(self.expressions(&list.items)?),
-            Expr::Tuple(tuple) => Kind::Tuple(self.expressions(&tuple.items)?),
+            Expr::List(list) => ExpressionKind::List(self.expressions(&list.items)?),
+            Expr::Tuple(tuple) => ExpressionKind::Tuple(self.expressions(&tuple.items)?),
             Expr::Map(map) => {
                 let keys = self.expressions(&map.keys)?;
-                Kind::Dict(
+                ExpressionKind::Dict(
                     keys.into_iter()
                         .zip(self.expressions(&map.values)?)
                         .collect(),
@@ -74,19 +76,19 @@ impl Lowering<'_> {
             }
             Expr::GetAttr(access) => {
                 let owner = self.expression(&access.expr)?;
-                if matches!(&*owner.kind, Kind::Variable(name) if &**name == "loop")
+                if matches!(&*owner.kind, ExpressionKind::Variable(name) if &**name == "loop")
                     && BACKWARD_LOOKING.contains(&access.name)
                 {
                     self.uses.later_items -= 1;
                 }
                 self.template.mutates |= MUTATING_METHODS.contains(&access.name);
-                Kind::Attribute(owner, (*name(access.name)).into())
+                ExpressionKind::Attribute(owner, (*name(access.name)).into())
             }
-            Expr::GetItem(access) => Kind::Item(
+            Expr::GetItem(access) => ExpressionKind::Item(
                 self.expression(&access.expr)?,
                 self.expression(&access.subscript_expr)?,
             ),
-            Expr::Slice(slice) => Kind::Slice(
+            Expr::Slice(slice) => ExpressionKind::Slice(
                 self.expression(&slice.expr)?,
                 [
                     self.optional_expression(&slice.start)?,
@@ -97,18 +99,18 @@ impl Lowering<'_> {
             Expr::UnaryOp(unary) => {
                 let operand = self.expression(&unary.expr)?;
                 match unary.op {
-                    ast::UnaryOpKind::Not => Kind::Not(operand),
+                    ast::UnaryOpKind::Not => ExpressionKind::Not(operand),
                     ast::UnaryOpKind::Neg if self.template.source[offset..].starts_with('+') => {
-                        Kind::Positive(operand)
+                        ExpressionKind::Positive(operand)
                     }
-                    ast::UnaryOpKind::Neg => Kind::Negative(operand),
+                    ast::UnaryOpKind::Neg => ExpressionKind::Negative(operand),
                 }
             }
             Expr::BinOp(binary) => self.binary(binary)?,
             Expr::Compare(chain) => self.comparisons(chain)?,
             Expr::IfExpr(choice) => {
                 let optional = std::mem::replace(&mut self.optional, true);
-                let kind = Kind::Choice(
+                let kind = ExpressionKind::Choice(
                     self.expression(&choice.test_expr)?,
                     self.expression(&choice.true_expr)?,
                     self.optional_expression(&choice.false_expr)?,
@@ -121,23 +123,23 @@ impl Lowering<'_> {
                     .optional_expression(&filter.expr)?
                     .unwrap_or_else(|| Expression {
                         offset,
-                        kind: Box::new(Kind::Captured),
+                        kind: Box::new(ExpressionKind::Captured),
                     });
                 let name = self.plugin(filter.name, offset, plugins::find_filter);
-                Kind::Filter(name, input, self.arguments(&filter.args)?)
+                ExpressionKind::Filter(name, input, self.arguments(&filter.args)?)
             }
             Expr::Test(test) => {
                 let input = self.expression(&test.expr)?;
                 let name = self.plugin(test.name, offset, plugins::find_test);
-                Kind::Test(name, input, self.arguments(&test.args)?)
+                ExpressionKind::Test(name, input, self.arguments(&test.args)?)
             }
             Expr::Call(call) => self.call(call)?,
         })
     }
 
-    fn constant(&mut self, value: &minijinja::Value, offset: usize) -> Parsed<Kind> {
+    fn constant(&mut self, value: &minijinja::Value, offset: usize) -> Parsed<ExpressionKind> {
         let too_large = || syntax_error(offset, "the integer is beyond 128 bits");
-        let mut kind = Kind::Constant(match value.kind() {
+        let mut kind = ExpressionKind::Constant(match value.kind() {
             ValueKind::Bool => Value::Bool(value.is_true()),
             ValueKind::Number if value.is_integer() => {
                 Value::Int(value.to_string().parse().map_err(|_| too_large())?)
@@ -149,12 +151,12 @@ impl Lowering<'_> {
             }
         });
         match &kind {
-            Kind::Constant(Value::Str(text)) if text.len() <= LONGEST_KEY => {
+            ExpressionKind::Constant(Value::Str(text)) if text.len() <= LONGEST_KEY => {
                 self.template
                     .words
                     .extend(text.split('.').chain([&**text]).map(Into::into));
             }
-            Kind::Constant(Value::Int(number)) => self
+            ExpressionKind::Constant(Value::Int(number)) => self
                 .template
                 .words
                 .extend([number, &-number].map(i128::to_string)),
@@ -166,7 +168,7 @@ impl Lowering<'_> {
         Ok(kind)
     }
 
-    fn variable(&mut self, name: Name) -> Kind {
+    fn variable(&mut self, name: Name) -> ExpressionKind {
         match &*name {
             "loop" => self.uses.later_items += 1,
             "varargs" => self.uses.varargs += 1,
@@ -174,37 +176,37 @@ impl Lowering<'_> {
             "caller" => self.uses.caller += 1,
             _ => {}
         }
-        Kind::Variable(name)
+        ExpressionKind::Variable(name)
     }
 
-    fn binary(&mut self, binary: &ast::BinOp<'_>) -> Parsed<Kind> {
+    fn binary(&mut self, binary: &ast::BinOp<'_>) -> Parsed<ExpressionKind> {
         use ast::BinOpKind as Operator;
         let (left, right) = (
             self.expression(&binary.left)?,
             self.expression(&binary.right)?,
         );
         Ok(match binary.op {
-            Operator::ScAnd => Kind::And(left, right),
-            Operator::ScOr => Kind::Or(left, right),
-            Operator::Concat => Kind::Concat(left, right),
-            Operator::Add => Kind::Arithmetic(left, "+", right),
-            Operator::Sub => Kind::Arithmetic(left, "-", right),
-            Operator::Mul => Kind::Arithmetic(left, "*", right),
-            Operator::Div => Kind::Arithmetic(left, "/", right),
-            Operator::FloorDiv => Kind::Arithmetic(left, "//", right),
-            Operator::Rem => Kind::Arithmetic(left, "%", right),
-            Operator::Pow => Kind::Arithmetic(left, "**", right),
-            Operator::Eq => Kind::Compare(left, vec![("==", right)]),
-            Operator::Ne => Kind::Compare(left, vec![("!=", right)]),
-            Operator::Lt => Kind::Compare(left, vec![("<", right)]),
-            Operator::Lte => Kind::Compare(left, vec![("<=", right)]),
-            Operator::Gt => Kind::Compare(left, vec![(">", right)]),
-            Operator::Gte => Kind::Compare(left, vec![(">=", right)]),
-            Operator::In => Kind::Compare(left, vec![("in", right)]),
+            Operator::ScAnd => ExpressionKind::And(left, right),
+            Operator::ScOr => ExpressionKind::Or(left, right),
+            Operator::Concat => ExpressionKind::Concat(left, right),
+            Operator::Add => ExpressionKind::Arithmetic(left, "+", right),
+            Operator::Sub => ExpressionKind::Arithmetic(left, "-", right),
+            Operator::Mul => ExpressionKind::Arithmetic(left, "*", right),
+            Operator::Div => ExpressionKind::Arithmetic(left, "/", right),
+            Operator::FloorDiv => ExpressionKind::Arithmetic(left, "//", right),
+            Operator::Rem => ExpressionKind::Arithmetic(left, "%", right),
+            Operator::Pow => ExpressionKind::Arithmetic(left, "**", right),
+            Operator::Eq => ExpressionKind::Compare(left, vec![("==", right)]),
+            Operator::Ne => ExpressionKind::Compare(left, vec![("!=", right)]),
+            Operator::Lt => ExpressionKind::Compare(left, vec![("<", right)]),
+            Operator::Lte => ExpressionKind::Compare(left, vec![("<=", right)]),
+            Operator::Gt => ExpressionKind::Compare(left, vec![(">", right)]),
+            Operator::Gte => ExpressionKind::Compare(left, vec![(">=", right)]),
+            Operator::In => ExpressionKind::Compare(left, vec![("in", right)]),
         })
     }
 
-    fn comparisons(&mut self, chain: &ast::Compare<'_>) -> Parsed<Kind> {
+    fn comparisons(&mut self, chain: &ast::Compare<'_>) -> Parsed<ExpressionKind> {
         use ast::CompareOpKind as Operator;
         let first = self.expression(&chain.expr)?;
         let links = chain.ops.iter().map(|link| {
@@ -220,7 +222,10 @@ impl Lowering<'_> {
             };
             Ok((operator, self.expression(&link.expr)?))
         });
-        Ok(Kind::Compare(first, links.collect::<Parsed<_>>()?))
+        Ok(ExpressionKind::Compare(
+            first,
+            links.collect::<Parsed<_>>()?,
+        ))
     }
 
     /// As in Jinja, an unknown name fails at once unless it is under a condition. A name from a
@@ -238,13 +243,13 @@ impl Lowering<'_> {
         name
     }
 
-    pub(super) fn call(&mut self, call: &ast::Call<'_>) -> Parsed<Kind> {
+    pub(super) fn call(&mut self, call: &ast::Call<'_>) -> Parsed<ExpressionKind> {
         let function = self.expression(&call.expr)?;
         let mut arguments = self.arguments(&call.args)?;
         match &*function.kind {
-            Kind::Variable(name) if matches!(&**name, "lookup" | "query" | "q") => {
+            ExpressionKind::Variable(name) if matches!(&**name, "lookup" | "query" | "q") => {
                 if let Some(Argument::Positional(first)) = arguments.first()
-                    && let Kind::Constant(Value::Str(lookup)) = &*first.kind
+                    && let ExpressionKind::Constant(Value::Str(lookup)) = &*first.kind
                     && let Err(error) = plugins::find_lookup(lookup)
                 {
                     self.template.unknown.push((first.offset, error));
@@ -255,12 +260,12 @@ impl Lowering<'_> {
                     }
                 }
             }
-            Kind::Attribute(..) => {}
+            ExpressionKind::Attribute(..) => {}
             // As in `items['append'](1)`, or a method that was given a name.
-            Kind::Variable(name) if matches!(&**name, "range" | "dict" | "now") => {}
+            ExpressionKind::Variable(name) if matches!(&**name, "range" | "dict" | "now") => {}
             _ => self.template.mutates = true,
         }
-        Ok(Kind::Call(function, arguments))
+        Ok(ExpressionKind::Call(function, arguments))
     }
 
     fn arguments(&mut self, arguments: &[ast::CallArg<'_>]) -> Parsed<Vec<Argument>> {
@@ -279,15 +284,15 @@ impl Lowering<'_> {
 }
 
 /// Makes templates of the string literals in a literal.
-fn embed(kind: &mut Kind) {
+fn embed(kind: &mut ExpressionKind) {
     match kind {
-        Kind::Constant(Value::Str(text)) if Options::is_template(text) => {
-            *kind = Kind::Embedded((**text).into());
+        ExpressionKind::Constant(Value::Str(text)) if SyntaxOptions::is_template(text) => {
+            *kind = ExpressionKind::Embedded((**text).into());
         }
-        Kind::List(items) | Kind::Tuple(items) => {
+        ExpressionKind::List(items) | ExpressionKind::Tuple(items) => {
             items.iter_mut().for_each(|item| embed(&mut item.kind))
         }
-        Kind::Dict(entries) => entries
+        ExpressionKind::Dict(entries) => entries
             .iter_mut()
             .for_each(|(_, value)| embed(&mut value.kind)),
         _ => {}

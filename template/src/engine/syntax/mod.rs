@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use winvoke_yaml::Position;
 
-pub(crate) use self::options::{Mode, Options};
+pub(crate) use self::options::{Mode, SyntaxOptions};
 use crate::{Error, Value};
 
 /// minijinja refuses more.
@@ -24,9 +24,9 @@ pub(super) type Name = Arc<str>;
 pub(crate) struct Template {
     /// Without its header, and with `\n` for each line break. Offsets count its bytes.
     pub(super) source: String,
-    pub(super) options: Options,
+    pub(super) options: SyntaxOptions,
     pub(super) body: Vec<Statement>,
-    pub(super) blocks: Vec<Arc<Block>>,
+    pub(super) blocks: Vec<Arc<NamedBlock>>,
     pub(super) fault: Option<(usize, Error)>,
     /// Filters, tests and lookups that do not exist. Each fails when it is reached.
     pub(super) unknown: Vec<(usize, Error)>,
@@ -43,7 +43,7 @@ pub(crate) struct Template {
 }
 
 impl Template {
-    pub(crate) fn parse(text: &str, options: &Options) -> Self {
+    pub(crate) fn parse(text: &str, options: &SyntaxOptions) -> Self {
         let mut template = Self {
             options: options.clone(),
             trailing_newlines: trailing_newlines(text),
@@ -103,7 +103,11 @@ pub(super) fn trailing_newlines(text: &str) -> usize {
 type Parsed<T> = Result<T, (usize, Error)>;
 
 fn syntax_error(offset: usize, cause: &str) -> (usize, Error) {
-    (offset, Error::new(format!("syntax error: {cause}")))
+    let hint = "Correct the template. If the braces are plain text, tag the value !unsafe.";
+    (
+        offset,
+        Error::new(format!("syntax error: {cause}")).with_hint(hint),
+    )
 }
 
 #[derive(Debug)]
@@ -111,20 +115,20 @@ pub(super) enum Statement {
     Emit(Expression),
     If(Vec<(Expression, Vec<Self>)>, Vec<Self>),
     For(Arc<ForLoop>),
-    Set(Target, Expression),
+    Set(AssignTarget, Expression),
     /// A `set` block, or a `filter` block if there is no target.
-    Capture(Option<Target>, Option<Expression>, Vec<Self>),
-    With(Vec<(Target, Expression)>, Vec<Self>),
+    Capture(Option<AssignTarget>, Option<Expression>, Vec<Self>),
+    With(Vec<(AssignTarget, Expression)>, Vec<Self>),
     Macro(Arc<Macro>),
     Call(Expression, Arc<Macro>),
-    Block(Arc<Block>),
+    Block(Arc<NamedBlock>),
     Extends(Expression),
     Load(Box<Load>),
 }
 
 #[derive(Debug)]
 pub(super) struct ForLoop {
-    pub(super) target: Target,
+    pub(super) target: AssignTarget,
     pub(super) items: Expression,
     pub(super) filter: Option<Expression>,
     pub(super) recursive: bool,
@@ -145,7 +149,7 @@ pub(super) struct Macro {
 }
 
 #[derive(Debug)]
-pub(super) struct Block {
+pub(super) struct NamedBlock {
     pub(super) name: Name,
     pub(super) scoped: bool,
     pub(super) required: bool,
@@ -171,7 +175,7 @@ pub(super) enum Purpose {
 }
 
 #[derive(Debug)]
-pub(super) enum Target {
+pub(super) enum AssignTarget {
     Name(Name),
     Attribute(Name, Name),
     Several(Vec<Self>),
@@ -180,11 +184,11 @@ pub(super) enum Target {
 #[derive(Debug)]
 pub(super) struct Expression {
     pub(super) offset: usize,
-    pub(super) kind: Box<Kind>,
+    pub(super) kind: Box<ExpressionKind>,
 }
 
 #[derive(Debug)]
-pub(super) enum Kind {
+pub(super) enum ExpressionKind {
     Constant(Value),
     /// A literal that Ansible treats as a template: in a condition, or as a lookup's argument.
     Embedded(Name),

@@ -9,7 +9,7 @@ use crate::{Error, Result, Value};
 
 const HEADER: &str = "#jinja2:";
 
-/// In the order of [`Options::delimiters`].
+/// In the order of [`SyntaxOptions::delimiters`].
 const DELIMITERS: [(&str, &str); 8] = [
     ("block_start_string", "{%"),
     ("block_end_string", "%}"),
@@ -35,7 +35,7 @@ pub(crate) enum Mode {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Options {
+pub(crate) struct SyntaxOptions {
     pub(crate) mode: Mode,
     pub(crate) newline: &'static str,
     pub(super) trim_blocks: bool,
@@ -44,13 +44,13 @@ pub(crate) struct Options {
     delimiters: [Cow<'static, str>; 8],
 }
 
-impl Default for Options {
+impl Default for SyntaxOptions {
     fn default() -> Self {
         Self::new(Mode::Inline)
     }
 }
 
-impl Options {
+impl SyntaxOptions {
     pub(crate) fn new(mode: Mode) -> Self {
         Self {
             mode,

@@ -1,5 +1,7 @@
 //! Filters on truth, definedness and type.
 
+use winvoke_conventions::DiagnosticKind;
+
 use crate::call::Call;
 use crate::filters::jinja::{given, is_undefined};
 use crate::{Error, Result, Value};
@@ -39,12 +41,12 @@ pub(super) fn mandatory(input: &Value, call: &mut Call<'_>) -> Result {
     let [message] = call.bind(["msg"], 0)?;
     match (input, given(message)) {
         (_, Some(message)) if is_undefined(input) => Err(Error::new(message.to_text()?)),
-        (Value::Marker(error), _) if error.is_undefined() => Err(Error::new(
-            match error.cause().strip_suffix(" is undefined") {
-                Some(name) => format!("Mandatory variable {name} not defined."),
-                None => format!("Mandatory variable not defined: {}", error.cause()),
-            },
-        )),
+        (Value::Marker(error), _) if error.is_undefined() => Err(Error::new(match error.kind() {
+            DiagnosticKind::Undefined(Some(name)) => {
+                format!("Mandatory variable '{name}' not defined.")
+            }
+            _ => format!("Mandatory variable not defined: {}", error.cause()),
+        })),
         _ => Ok(input.clone()),
     }
 }

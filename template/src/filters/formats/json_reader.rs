@@ -33,7 +33,7 @@ pub(super) fn from_json(value: &Value, call: &mut Call<'_>) -> Result {
 
 /// Unless `strict`, strings may hold control characters.
 pub(super) fn parse(text: &str, strict: bool) -> Result {
-    let mut reader = Reader {
+    let mut reader = JsonReader {
         text,
         rest: text,
         strict,
@@ -47,13 +47,13 @@ pub(super) fn parse(text: &str, strict: bool) -> Result {
     }
 }
 
-struct Reader<'a> {
+struct JsonReader<'a> {
     text: &'a str,
     rest: &'a str,
     strict: bool,
 }
 
-impl Reader<'_> {
+impl JsonReader<'_> {
     fn value(&mut self, depth: usize) -> Result {
         if self.take("[") {
             let mut items = Vec::new();

@@ -1,6 +1,7 @@
 //! JSON as Python's `json.dumps` writes it.
 
 use indexmap::IndexMap;
+use winvoke_conventions::python::{JsonStyle, JsonWriter};
 
 use super::deeper;
 use crate::call::Call;
@@ -30,28 +31,33 @@ pub(super) fn to_nice_json(value: &Value, call: &mut Call<'_>) -> Result {
 
 /// Without spaces, as JMESPath's `to_string` gives it.
 pub(super) fn compact(value: &Value) -> Result {
-    Writer::default().finish(value)
+    let style = JsonStyle {
+        comma: ",",
+        colon: ":",
+        ..JsonStyle::DEFAULT
+    };
+    JsonDump::text(value, style, true)
 }
 
 fn dump(value: &Value, call: &mut Call<'_>) -> Result {
     if !call.positional.is_empty() {
         return Err(Error::new("its options must be given by name"));
     }
-    let mut writer = Writer::default();
-    let mut separators = None;
+    let (mut style, mut allow_nan) = (JsonStyle::DEFAULT, true);
+    let (mut indent, mut separators) = (None, None);
     for (name, option) in &call.named {
         match name.as_str() {
             "indent" => {
-                writer.indent = match option {
+                indent = match option {
                     Value::None => None,
                     Value::Str(text) => Some(text.to_string()),
                     width => Some(" ".repeat(check_size(width.need_int()?.max(0) as u128)?)),
                 }
             }
             "separators" if !option.is_none() => separators = Some(option.iterate()?),
-            "sort_keys" => writer.sort_keys = option.is_true()?,
-            "ensure_ascii" => writer.ensure_ascii = option.is_true()?,
-            "allow_nan" => writer.allow_nan = option.is_true()?,
+            "sort_keys" => style.sort_keys = option.is_true()?,
+            "ensure_ascii" => style.ensure_ascii = option.is_true()?,
+            "allow_nan" => allow_nan = option.is_true()?,
             // Ansible accepts these, and they change nothing.
             "separators" | "skipkeys" | "check_circular" | "vault_to_text"
             | "preprocess_unsafe" => {}
@@ -62,49 +68,32 @@ fn dump(value: &Value, call: &mut Call<'_>) -> Result {
             }
         }
     }
-    (writer.comma, writer.colon) = match separators.as_deref().map(Vec::as_slice) {
+    style.indent = indent.as_deref();
+    (style.comma, style.colon) = match separators.as_deref().map(Vec::as_slice) {
         Some([comma, colon]) => (comma.need_str()?, colon.need_str()?),
         Some(_) => return Err(Error::new("'separators' must be two strings")),
-        None if writer.indent.is_some() => (",", ": "),
+        None if indent.is_some() => (",", ": "),
         None => (", ", ": "),
     };
-    writer.finish(value)
+    JsonDump::text(value, style, allow_nan)
 }
 
-struct Writer<'a> {
-    output: String,
-    indent: Option<String>,
-    comma: &'a str,
-    colon: &'a str,
-    sort_keys: bool,
-    ensure_ascii: bool,
+struct JsonDump<'a> {
+    json: JsonWriter<'a>,
     allow_nan: bool,
 }
 
-impl Default for Writer<'_> {
-    fn default() -> Self {
-        Self {
-            output: String::new(),
-            indent: None,
-            comma: ",",
-            colon: ":",
-            sort_keys: false,
-            ensure_ascii: true,
-            allow_nan: true,
-        }
-    }
-}
-
-impl Writer<'_> {
-    fn finish(mut self, value: &Value) -> Result {
-        self.value(value, 0)?;
-        Ok(self.output.into())
+impl<'a> JsonDump<'a> {
+    fn text(value: &Value, style: JsonStyle<'a>, allow_nan: bool) -> Result {
+        let json = JsonWriter::new(style);
+        let mut dump = Self { json, allow_nan };
+        dump.value(value, 0)?;
+        Ok(dump.json.text.into())
     }
 
     fn value(&mut self, value: &Value, depth: usize) -> Result<()> {
-        check_size(self.output.len() as u128)?;
         match value {
-            Value::Str(text) => self.string(text),
+            Value::Str(text) => self.json.string(text),
             Value::List(_) | Value::Tuple(_) => {
                 let items = value.iterate()?;
                 self.members(['[', ']'], items.iter().map(|item| (None, item)), depth)?;
@@ -114,7 +103,7 @@ impl Writer<'_> {
                 let data = object.to_data().ok_or_else(|| refusal(value))?;
                 self.value(&data, deeper(depth)?)?;
             }
-            other => self.output += &self.scalar(other)?,
+            other => self.json.text += &self.scalar(other)?,
         }
         Ok(())
     }
@@ -124,7 +113,7 @@ impl Writer<'_> {
         for (key, item) in entries {
             named.insert(self.scalar(key)?, item);
         }
-        if self.sort_keys {
+        if self.json.style.sort_keys {
             named.sort_keys();
         }
         let members = named.iter().map(|(key, item)| (Some(key.as_str()), *item));
@@ -134,36 +123,18 @@ impl Writer<'_> {
     fn members<'v>(
         &mut self,
         [open, close]: [char; 2],
-        members: impl ExactSizeIterator<Item = (Option<&'v str>, &'v Value)>,
+        members: impl Iterator<Item = (Option<&'v str>, &'v Value)>,
         depth: usize,
     ) -> Result<()> {
-        let (inner, is_empty) = (deeper(depth)?, members.len() == 0);
-        self.output.push(open);
-        for (index, (key, item)) in members.enumerate() {
-            if index > 0 {
-                self.output += self.comma;
-            }
-            self.new_line(inner)?;
-            if let Some(key) = key {
-                self.string(key);
-                self.output += self.colon;
-            }
+        let inner = deeper(depth)?;
+        let margin = self.json.style.indent.map_or(0, str::len) as u128 * inner as u128;
+        self.json.open(open);
+        for (key, item) in members {
+            check_size(self.json.text.len() as u128 + margin)?;
+            self.json.next(key);
             self.value(item, inner)?;
         }
-        if !is_empty {
-            self.new_line(depth)?;
-        }
-        self.output.push(close);
-        Ok(())
-    }
-
-    fn new_line(&mut self, depth: usize) -> Result<()> {
-        if let Some(indent) = &self.indent {
-            check_size(self.output.len() as u128 + indent.len() as u128 * depth as u128)?;
-            self.output.push('\n');
-            self.output
-                .extend(std::iter::repeat_n(indent.as_str(), depth));
-        }
+        self.json.close(close);
         Ok(())
     }
 
@@ -181,19 +152,6 @@ impl Writer<'_> {
             Value::Int(_) | Value::Float(_) | Value::Str(_) => python::to_text(value)?,
             other => return Err(refusal(other)),
         })
-    }
-
-    fn string(&mut self, text: &str) {
-        for one in serde_json::Value::from(text).to_string().chars() {
-            if self.ensure_ascii && one > '~' {
-                let mut units = [0; 2];
-                let units = one.encode_utf16(&mut units).iter();
-                self.output
-                    .extend(units.map(|unit| format!("\\u{unit:04x}")));
-            } else {
-                self.output.push(one);
-            }
-        }
     }
 }
 

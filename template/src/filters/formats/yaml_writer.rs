@@ -1,22 +1,14 @@
-//! YAML as Ansible writes it: we choose the events, and a port of libyaml lays them out.
+//! `to_yaml` and `to_nice_yaml`.
 
 use std::collections::HashMap;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use libyaml_safer::{
-    Break, Emitter, Encoding, Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle,
-    VersionDirective,
-};
+use libyaml_safer::{Break, Event, EventData, Parser, ScalarStyle, VersionDirective};
+use winvoke_yaml::writer::{self, YamlWriter};
 
 use super::deeper;
 use crate::call::Call;
 use crate::engine::check_size;
 use crate::{Error, Result, Value, python};
-
-/// libyaml escapes characters beyond U+FFFF, and its port does not. This pair takes the place of
-/// one, since it has as many bytes and its escaped form is as wide.
-const STAND_IN: &str = "\u{fffe}\u{1}";
-const STAND_IN_ESCAPED: &str = r"\uFFFE\x01";
 
 pub(super) fn to_yaml(value: &Value, call: &mut Call<'_>) -> Result {
     dump(value, call)
@@ -33,9 +25,17 @@ pub(super) fn to_nice_yaml(value: &Value, call: &mut Call<'_>) -> Result {
 }
 
 fn dump(value: &Value, call: &Call<'_>) -> Result {
-    let mut output = Vec::new();
-    let mut writer = Writer {
-        emitter: Emitter::new(),
+    let text = writer::document(|yaml| write(yaml, value, call))?;
+    let has_encoding = call.named.get("encoding").is_some_and(|it| !it.is_none());
+    Ok(match has_encoding {
+        true => Value::Bytes(text.as_bytes().into()),
+        false => text.into(),
+    })
+}
+
+fn write(yaml: &mut YamlWriter<'_>, value: &Value, call: &Call<'_>) -> Result<()> {
+    let mut writer = YamlDump {
+        yaml,
         style: None,
         flow: None,
         sort_keys: true,
@@ -43,25 +43,22 @@ fn dump(value: &Value, call: &Call<'_>) -> Result {
         anchors: HashMap::new(),
         anchor_count: 0,
         size: 0,
-        astral: Vec::new(),
     };
-    writer.emitter.set_output_string(&mut output);
-    writer.emitter.set_unicode(true);
-    let (mut explicit_start, mut explicit_end, mut as_bytes) = (false, false, false);
+    let (mut explicit_start, mut explicit_end) = (false, false);
     let mut version = None;
     for (name, option) in &call.named {
         match name.as_str() {
             "default_style" => writer.style = option.is_true()?.then(|| style(option)),
             "default_flow_style" if !option.is_none() => writer.flow = Some(option.is_true()?),
             "sort_keys" => writer.sort_keys = option.is_true()?,
-            "canonical" => writer.emitter.set_canonical(option.is_true()?),
+            "canonical" => writer.yaml.emitter.set_canonical(option.is_true()?),
             "explicit_start" => explicit_start = option.is_true()?,
             "explicit_end" => explicit_end = option.is_true()?,
             "default_flow_style" | "indent" | "width" | "encoding" | "version"
                 if option.is_none() => {}
-            "indent" => writer.emitter.set_indent(small_integer(option)?),
-            "width" => writer.emitter.set_width(small_integer(option)?),
-            "line_break" => writer.emitter.set_break(match option.as_str() {
+            "indent" => writer.yaml.emitter.set_indent(small_integer(option)?),
+            "width" => writer.yaml.emitter.set_width(small_integer(option)?),
+            "line_break" => writer.yaml.emitter.set_break(match option.as_str() {
                 Some("\r") => Break::Cr,
                 Some("\r\n") => Break::CrLn,
                 _ => Break::Ln,
@@ -74,7 +71,7 @@ fn dump(value: &Value, call: &Call<'_>) -> Result {
             {
                 return Err(Error::new("the only encoding is 'utf-8'"));
             }
-            "encoding" => as_bytes = true,
+            "encoding" => {}
             "vault_behavior" if !option.is_true()? => {}
             "vault_behavior" => writer.vaults = Vaults::named(option)?,
             _ => {
@@ -85,35 +82,8 @@ fn dump(value: &Value, call: &Call<'_>) -> Result {
         }
     }
     writer.find_repeats(value, 0)?;
-    writer.emit(Event::stream_start(Encoding::Utf8))?;
-    writer.emit(Event::document_start(version, &[], !explicit_start))?;
-    writer.node(value)?;
-    writer.emit(Event::document_end(!explicit_end))?;
-    writer.emit(Event::stream_end())?;
-    let astral = std::mem::take(&mut writer.astral);
-    drop(writer);
-    let text = escape_astral(&String::from_utf8_lossy(&output), &astral)?;
-    Ok(if as_bytes {
-        Value::Bytes(text.as_bytes().into())
-    } else {
-        text.into()
-    })
-}
-
-fn escape_astral(text: &str, astral: &[char]) -> Result<String> {
-    if !astral.is_empty() && text.matches(STAND_IN_ESCAPED).count() != astral.len() {
-        return Err(Error::new(
-            "characters beyond U+FFFF cannot be written beside U+FFFE",
-        ));
-    }
-    let escapes = astral
-        .iter()
-        .map(|&one| format!("\\U{:08X}", u32::from(one)));
-    let parts = text.splitn(astral.len() + 1, STAND_IN_ESCAPED);
-    Ok(parts
-        .zip(escapes.chain([String::new()]))
-        .map(|(part, escape)| part.to_owned() + &escape)
-        .collect())
+    writer.yaml.begin(version, [explicit_start, explicit_end])?;
+    writer.node(value)
 }
 
 fn style(option: &Value) -> ScalarStyle {
@@ -155,8 +125,8 @@ fn directive(option: &Value) -> Result<VersionDirective> {
     }
 }
 
-struct Writer<'w> {
-    emitter: Emitter<'w>,
+struct YamlDump<'a, 'w> {
+    yaml: &'a mut YamlWriter<'w>,
     style: Option<ScalarStyle>,
     /// Unless it is set, collections of plain scalars go in brackets.
     flow: Option<bool>,
@@ -166,8 +136,6 @@ struct Writer<'w> {
     anchors: HashMap<usize, Anchor>,
     anchor_count: usize,
     size: u128,
-    /// The characters that [`STAND_IN`] has replaced, in order.
-    astral: Vec<char>,
 }
 
 /// What to write for a `!vault` value.
@@ -215,7 +183,7 @@ fn ciphertext(value: &Value) -> Option<&str> {
     }
 }
 
-impl Writer<'_> {
+impl YamlDump<'_, '_> {
     /// A list's items, or a dict's keys and values in turn.
     fn children(&self, value: &Value) -> Option<Vec<Value>> {
         let Some(entries) = value.as_map() else {
@@ -256,7 +224,7 @@ impl Writer<'_> {
         if let Some(anchor) = identity(value).and_then(|identity| self.anchors.get_mut(&identity)) {
             name = anchor.name.clone();
             if let (true, Some(name)) = (std::mem::replace(&mut anchor.is_written, true), &name) {
-                return self.emit(Event::alias(name));
+                return self.yaml.emit(Event::alias(name));
             }
         }
         let Some(children) = self.children(value) else {
@@ -271,30 +239,10 @@ impl Writer<'_> {
                 )
         };
         let flow = self.flow.unwrap_or_else(|| children.iter().all(is_plain));
-        let (start, end) = if matches!(value, Value::Dict(_)) {
-            let style = if flow {
-                MappingStyle::Flow
-            } else {
-                MappingStyle::Block
-            };
-            (
-                Event::mapping_start(name.as_deref(), Some(&tag("map")), true, style),
-                Event::mapping_end(),
-            )
-        } else {
-            let style = if flow {
-                SequenceStyle::Flow
-            } else {
-                SequenceStyle::Block
-            };
-            (
-                Event::sequence_start(name.as_deref(), Some(&tag("seq")), true, style),
-                Event::sequence_end(),
-            )
-        };
-        self.emit(start)?;
+        let is_mapping = matches!(value, Value::Dict(_));
+        self.yaml.open(is_mapping, flow, name.as_deref())?;
         children.iter().try_for_each(|child| self.node(child))?;
-        self.emit(end)
+        self.yaml.close()
     }
 
     fn scalar(&mut self, value: &Value) -> Result<()> {
@@ -302,32 +250,20 @@ impl Writer<'_> {
             match self.vaults {
                 Vaults::Decrypt => {}
                 Vaults::KeepEncrypted => {
-                    let (tag, style) = (Some("!vault"), ScalarStyle::Literal);
-                    return self.emit(Event::scalar(None, tag, ciphertext, false, false, style));
+                    return self.yaml.scalar("!vault", ciphertext, ScalarStyle::Literal);
                 }
                 Vaults::Redact => return self.scalar(&"<redacted>".into()),
                 Vaults::Fail => return Err(Error::new("Attempted to dump a vaulted value")),
             }
         }
-        let mut style = self.style.unwrap_or(ScalarStyle::Plain);
+        let style = self.style.unwrap_or(ScalarStyle::Plain);
         let (kind, text) = match value.defined()? {
             Value::None => ("null", "null".into()),
             Value::Bool(flag) => ("bool", flag.to_string()),
             Value::Int(number) => ("int", number.to_string()),
-            Value::Float(number) => ("float", float(*number)),
-            Value::Str(text) => {
-                let is_astral = |one: char| one > '\u{ffff}';
-                self.astral
-                    .extend(text.chars().filter(|&one| is_astral(one)));
-                ("str", text.replace(is_astral, STAND_IN))
-            }
-            Value::Bytes(bytes) => {
-                style = ScalarStyle::Literal;
-                let lines = bytes
-                    .chunks(57)
-                    .map(|line| BASE64_STANDARD.encode(line) + "\n");
-                ("binary", lines.collect())
-            }
+            Value::Float(number) => ("float", writer::float(*number)),
+            Value::Str(text) => ("str", text.to_string()),
+            Value::Bytes(bytes) => return self.yaml.binary(bytes),
             Value::Object(object) if matches!(object.type_name(), "date" | "datetime") => {
                 ("timestamp", object.to_text())
             }
@@ -338,55 +274,6 @@ impl Writer<'_> {
                 )));
             }
         };
-        if style == ScalarStyle::Folded && folds_wrongly(&text) {
-            style = ScalarStyle::Literal;
-        }
-        let may_be_plain = match kind {
-            "str" => winvoke_yaml::implies_string(&text),
-            other => other != "binary",
-        };
-        self.emit(Event::scalar(
-            None,
-            Some(&tag(kind)),
-            &text,
-            may_be_plain,
-            kind == "str",
-            style,
-        ))
-    }
-
-    fn emit(&mut self, event: Event) -> Result<()> {
-        self.emitter
-            .emit(event)
-            .map_err(|error| Error::new(error.to_string()))
-    }
-}
-
-/// The port looks at a line's second character where libyaml looks at the first, and so loses or
-/// adds a line break if just one of them is blank.
-fn folds_wrongly(text: &str) -> bool {
-    const BREAKS: [char; 3] = ['\n', '\u{2028}', '\u{2029}'];
-    let mut follows_folded_line = false;
-    let mut lines = text
-        .split_inclusive(BREAKS)
-        .filter(|line| !line.starts_with(BREAKS));
-    lines.any(|line| {
-        let mut blanks = line.chars().map(|one| one == ' ' || BREAKS.contains(&one));
-        let (first, second) = (blanks.next() != Some(false), blanks.next() != Some(false));
-        std::mem::replace(&mut follows_folded_line, !first && line.ends_with('\n'))
-            && first != second
-    })
-}
-
-fn tag(kind: &str) -> String {
-    format!("tag:yaml.org,2002:{kind}")
-}
-
-/// YAML 1.1 takes a number for a float only if it has a dot.
-fn float(number: f64) -> String {
-    match python::float_text(number) {
-        text if !number.is_finite() => text.replace("inf", ".inf").replace("nan", ".nan"),
-        text if !text.contains('.') => text.replace('e', ".0e"),
-        text => text,
+        self.yaml.scalar(kind, &text, style)
     }
 }

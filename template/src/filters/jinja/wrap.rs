@@ -7,7 +7,7 @@ use super::{at_least, flag, given, is_space, join_checked};
 use crate::call::Call;
 use crate::{Result, Value};
 
-struct Wrapper {
+struct LineWrapper {
     width: usize,
     split_words: bool,
     at_hyphens: bool,
@@ -21,7 +21,7 @@ pub(super) fn wordwrap(input: &Value, call: &mut Call<'_>) -> Result {
         "break_on_hyphens",
     ];
     let [width, split_words, separator, at_hyphens] = call.bind(names, 0)?;
-    let wrapper = Wrapper {
+    let wrapper = LineWrapper {
         width: at_least(&width.unwrap_or(79.into()), 1, "width")?,
         split_words: flag(split_words, true)?,
         at_hyphens: flag(at_hyphens, true)?,
@@ -32,7 +32,7 @@ pub(super) fn wordwrap(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(join_checked(&wrapped, separator.need_str()?)?.into())
 }
 
-impl Wrapper {
+impl LineWrapper {
     /// At least one line.
     fn wrap(&self, paragraph: &str) -> Vec<String> {
         let text = Vec::from_iter(paragraph.chars());

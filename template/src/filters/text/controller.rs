@@ -15,22 +15,6 @@ use crate::{Error, Result, Value};
 /// As many as Linux follows in one path.
 const MOST_LINKS: usize = 40;
 
-pub(super) fn expanduser(path: &str) -> String {
-    let Some(named) = path.strip_prefix('~') else {
-        return path.to_owned();
-    };
-    let (user, rest) = named.split_at(named.find('/').unwrap_or(named.len()));
-    let home = match user {
-        "" => std::env::home_dir(),
-        user => homedir::home(user).ok().flatten(),
-    };
-    match home.map(|home| home.to_string_lossy().trim_end_matches('/').to_owned() + rest) {
-        None => path.to_owned(),
-        Some(expanded) if expanded.is_empty() => "/".to_owned(),
-        Some(expanded) => expanded,
-    }
-}
-
 pub(super) fn expandvars(text: &str) -> String {
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\$(?:([0-9A-Z_a-z]+)|\{([^}]*)\}|\{[^}]*$)").expect("a valid pattern")

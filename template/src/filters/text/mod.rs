@@ -10,6 +10,8 @@ mod quote;
 pub(crate) mod url;
 mod vault;
 
+use winvoke_conventions::paths::expand_home_text;
+
 use crate::call::{Call, Filter};
 use crate::{Result, Value, python};
 
@@ -33,7 +35,7 @@ pub(super) fn find(name: &str) -> Option<Filter> {
         "comment" => comment::comment,
         "commonpath" => paths::commonpath,
         "dirname" => of_text!(paths::dirname),
-        "expanduser" => of_text!(controller::expanduser),
+        "expanduser" => of_text!(expand_home_text),
         "expandvars" => of_text!(controller::expandvars),
         "fileglob" => controller::fileglob,
         "hash" => digests::hash,

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use winvoke_conventions::names;
+
 use crate::call::{Call, Predicate};
 use crate::{Result, Value, filters, python};
 
@@ -82,11 +84,7 @@ fn ordered(input: &Value, call: &mut Call<'_>, accepts: fn(Ordering) -> bool) ->
 
 fn plugin_name<'a>(input: &'a Value, call: &mut Call<'_>) -> Result<&'a str> {
     call.need([])?;
-    let name = input.need_str()?;
-    let short = ["ansible.builtin.", "ansible.legacy."]
-        .iter()
-        .find_map(|prefix| name.strip_prefix(prefix));
-    Ok(short.unwrap_or(name))
+    input.need_str().map(names::core)
 }
 
 /// Python's `is`. Equal values that cannot change count as the same.

@@ -4,14 +4,14 @@ use jiff::civil;
 use jiff::tz::TimeZone;
 
 use super::zone::Zone;
-use super::{Kind, Moment, from_epoch, from_iso, strptime};
+use super::{Moment, MomentKind, from_epoch, from_iso, strptime};
 use crate::call::Call;
 use crate::python::methods::{Method, plain, tuple};
 use crate::value::Object;
 use crate::{Error, Result, Value};
 
-pub(super) fn find(kind: Kind, name: &str) -> Option<Method<Moment>> {
-    let (has_date, has_time) = (kind != Kind::Time, kind != Kind::Date);
+pub(super) fn find(kind: MomentKind, name: &str) -> Option<Method<Moment>> {
+    let (has_date, has_time) = (kind != MomentKind::Time, kind != MomentKind::Date);
     Some(match (name, has_date, has_time) {
         ("isoformat", ..) => iso_format,
         ("replace", ..) => replace,
@@ -53,10 +53,10 @@ pub(super) fn find(kind: Kind, name: &str) -> Option<Method<Moment>> {
             |moment, call| plain(call, moment.offset.map(|offset| Zone(offset).to_text()))
         }
         ("date", true, true) => {
-            |moment, call| plain(call, Moment::new(Kind::Date, moment.civil, None)?)
+            |moment, call| plain(call, Moment::new(MomentKind::Date, moment.civil, None)?)
         }
         ("time", true, true) => {
-            |moment, call| plain(call, Moment::new(Kind::Time, moment.civil, None)?)
+            |moment, call| plain(call, Moment::new(MomentKind::Time, moment.civil, None)?)
         }
         ("timestamp", true, true) => {
             |moment, call| plain(call, moment.instant()?.as_microsecond() as f64 / 1e6)
@@ -82,11 +82,11 @@ fn weekday(moment: &Moment) -> i32 {
 
 fn iso_format(moment: &Moment, call: &mut Call<'_>) -> Result {
     let [separator, precision] = match moment.kind {
-        Kind::Date => call.bind([], 0).map(|[]| [None, None]),
-        Kind::Time => call
+        MomentKind::Date => call.bind([], 0).map(|[]| [None, None]),
+        MomentKind::Time => call
             .bind(["timespec"], 0)
             .map(|[precision]| [None, precision]),
-        Kind::DateTime => call.bind(["sep", "timespec"], 0),
+        MomentKind::DateTime => call.bind(["sep", "timespec"], 0),
     }?;
     let separator = separator.as_ref().map_or(Ok("T"), Value::need_str)?.parse();
     let separator = separator.map_err(|_| Error::new("the separator must be one character"))?;
@@ -109,7 +109,7 @@ fn replace(moment: &Moment, call: &mut Call<'_>) -> Result {
             fields[index] = given.need_int()?;
         }
     }
-    if moment.kind != Kind::Date
+    if moment.kind != MomentKind::Date
         && let [Some(zone)] = call.bind_some(["tzinfo"], 0)?
     {
         offset = Zone::offset_of(&zone)?;

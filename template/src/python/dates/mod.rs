@@ -12,7 +12,7 @@ use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
-pub(crate) use self::moment::{Kind, Moment};
+pub(crate) use self::moment::{Moment, MomentKind};
 pub(crate) use self::strptime::strptime;
 use crate::{Error, Result, Value};
 
@@ -23,7 +23,9 @@ pub(crate) fn timestamp(text: &str) -> Value {
 
 fn from_iso(text: &str) -> Option<Moment> {
     let pieces = Pieces::parse(text).ok()?;
-    let kind = pieces.time().map_or(Kind::Date, |_| Kind::DateTime);
+    let kind = pieces
+        .time()
+        .map_or(MomentKind::Date, |_| MomentKind::DateTime);
     let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
     Moment::new(kind, civil, pieces.to_numeric_offset()).ok()
 }
@@ -40,7 +42,7 @@ pub(crate) fn now(utc: bool) -> Value {
 
 /// A datetime without a time zone.
 pub(crate) fn naive(civil: DateTime) -> Value {
-    Moment::new(Kind::DateTime, civil, None).map_or_else(Value::Marker, Value::from)
+    Moment::new(MomentKind::DateTime, civil, None).map_or_else(Value::Marker, Value::from)
 }
 
 /// `datetime.fromtimestamp(seconds, zone)`, where no seconds mean now.
@@ -55,7 +57,7 @@ pub(crate) fn from_epoch(seconds: Option<f64>, zone: Option<Offset>) -> Result<M
         Some(seconds) => return Err(out_of_range(seconds)),
     };
     let rules = zone.map_or_else(TimeZone::system, TimeZone::fixed);
-    Moment::new(Kind::DateTime, rules.to_datetime(instant), zone)
+    Moment::new(MomentKind::DateTime, rules.to_datetime(instant), zone)
 }
 
 /// `format(value, spec)`, if the value is a date or a time.

@@ -25,7 +25,7 @@ const FIELDS: [&str; 7] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum MomentKind {
     Date,
     Time,
     DateTime,
@@ -34,7 +34,7 @@ pub(crate) enum Kind {
 /// A date is kept as its midnight, and a time as on the first day of 1900.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moment {
-    pub(crate) kind: Kind,
+    pub(crate) kind: MomentKind,
     pub(crate) civil: DateTime,
     pub(crate) offset: Option<Offset>,
 }
@@ -46,11 +46,11 @@ impl From<Moment> for Value {
 }
 
 impl Moment {
-    pub(super) fn new(kind: Kind, civil: DateTime, offset: Option<Offset>) -> Result<Self> {
+    pub(super) fn new(kind: MomentKind, civil: DateTime, offset: Option<Offset>) -> Result<Self> {
         let civil = match kind {
-            Kind::Date => civil.start_of_day(),
-            Kind::Time => civil::date(1900, 1, 1).to_datetime(civil.time()),
-            Kind::DateTime => civil,
+            MomentKind::Date => civil.start_of_day(),
+            MomentKind::Time => civil::date(1900, 1, 1).to_datetime(civil.time()),
+            MomentKind::DateTime => civil,
         };
         if civil.year() < 1 {
             return Err(out_of_range(()));
@@ -58,12 +58,16 @@ impl Moment {
         Ok(Self {
             kind,
             civil: civil.with().nanosecond(0).build().map_err(out_of_range)?,
-            offset: offset.filter(|_| kind != Kind::Date),
+            offset: offset.filter(|_| kind != MomentKind::Date),
         })
     }
 
     /// From the year to the microsecond.
-    pub(super) fn assemble(kind: Kind, fields: [i128; 7], offset: Option<Offset>) -> Result<Self> {
+    pub(super) fn assemble(
+        kind: MomentKind,
+        fields: [i128; 7],
+        offset: Option<Offset>,
+    ) -> Result<Self> {
         let small = |index: usize| i8::try_from(fields[index]).map_err(out_of_range);
         let year = fields[0].try_into().map_err(out_of_range)?;
         let nanos = fields[6]
@@ -98,9 +102,9 @@ impl Moment {
     /// The fields that this kind has, by index and name.
     pub(super) fn own_fields(&self) -> impl Iterator<Item = (usize, &'static str)> + use<> {
         let range = match self.kind {
-            Kind::Date => 0..3,
-            Kind::Time => 3..7,
-            Kind::DateTime => 0..7,
+            MomentKind::Date => 0..3,
+            MomentKind::Time => 3..7,
+            MomentKind::DateTime => 0..7,
         };
         range.map(|index| (index, FIELDS[index]))
     }
@@ -119,9 +123,9 @@ impl Moment {
         time.truncate(clock.unwrap_or(if micros == 0 { 8 } else { 15 }));
         time.extend(self.offset.map(|offset| Zone(offset).digits(":")));
         match self.kind {
-            Kind::Date => date,
-            Kind::Time => time,
-            Kind::DateTime => format!("{date}{separator}{time}"),
+            MomentKind::Date => date,
+            MomentKind::Time => time,
+            MomentKind::DateTime => format!("{date}{separator}{time}"),
         }
     }
 
@@ -138,7 +142,7 @@ impl Moment {
     }
 
     fn shifted(&self, delta: &Delta, sign: i64) -> Result {
-        let ignored = if self.kind == Kind::Date {
+        let ignored = if self.kind == MomentKind::Date {
             delta.0.rem_euclid(DAY)
         } else {
             0
@@ -152,9 +156,9 @@ impl Moment {
 impl Object for Moment {
     fn type_name(&self) -> &'static str {
         match self.kind {
-            Kind::Date => "date",
-            Kind::Time => "time",
-            Kind::DateTime => "datetime",
+            MomentKind::Date => "date",
+            MomentKind::Time => "time",
+            MomentKind::DateTime => "datetime",
         }
     }
 
@@ -179,7 +183,7 @@ impl Object for Moment {
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {
-        if name == "tzinfo" && self.kind != Kind::Date {
+        if name == "tzinfo" && self.kind != MomentKind::Date {
             return Some(
                 self.offset
                     .map(|offset| Value::Object(Arc::new(Zone(offset))))
@@ -196,7 +200,7 @@ impl Object for Moment {
 
     fn operate(&self, operator: &str, other: &Value, reflected: bool) -> Option<Result> {
         match (operator, other.as_object::<Delta>(), reflected) {
-            _ if self.kind == Kind::Time => None,
+            _ if self.kind == MomentKind::Time => None,
             ("+", Some(delta), _) => Some(self.shifted(delta, 1)),
             ("-", Some(delta), false) => Some(self.shifted(delta, -1)),
             ("-", None, false) => Some(Ok(self.since(other)?.into())),

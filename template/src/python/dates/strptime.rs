@@ -5,8 +5,8 @@ use jiff::civil::{Date, ISOWeekDate, Weekday};
 use jiff::tz::{Offset, TimeZone};
 
 use super::strftime::shorthand;
-use super::{Kind, Moment, out_of_range};
-use crate::python::re::{Anchor, Flags, Pattern, escape};
+use super::{Moment, MomentKind, out_of_range};
+use crate::python::re::{Flags, Pattern, RegexAnchor, escape};
 use crate::python::unicode::is_space;
 use crate::{Error, Result, Value};
 
@@ -19,7 +19,7 @@ pub(crate) fn strptime(text: &str, format: &str) -> Result {
     let mut letters = Vec::new();
     translate(format, &mut source, &mut letters)?;
     let pattern = Pattern::new(&source, Flags::default(), text)?;
-    let found = pattern.find(text, Anchor::Start)?;
+    let found = pattern.find(text, RegexAnchor::Start)?;
     let found = found.filter(|found| found.get(0).is_some_and(|all| all.end() == text.len()));
     let found = found.ok_or_else(|| Error::new("the text does not match the date format"))?;
     let parts = found
@@ -121,7 +121,7 @@ fn assemble(parts: &[(char, String)]) -> Result<Moment> {
     if let Some(date) = counted_date(parts, fields[0] as i16, weekday.map(|day| day as i8))? {
         fields[..3].copy_from_slice(&[date.year().into(), date.month().into(), date.day().into()]);
     }
-    Moment::assemble(Kind::DateTime, fields, offset)
+    Moment::assemble(MomentKind::DateTime, fields, offset)
 }
 
 /// The date that a day of the year gives, or a week and a day, where Monday is 0.

@@ -1,9 +1,10 @@
 //! The format specification mini-language.
 
+use winvoke_conventions::python::{float_text, split_exponent};
+
 use super::{take_one, take_size};
-use crate::python::numbers::split_exponent;
 use crate::python::unicode::character;
-use crate::python::{dates, float_text, to_text};
+use crate::python::{dates, to_text};
 use crate::{Error, Result, Value};
 
 /// Rust refuses a precision beyond 16 bits, and a float's digits are all zero well before this.

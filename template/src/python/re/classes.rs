@@ -1,13 +1,13 @@
 //! Characters and sets of them, written so that fancy-regex finds no further syntax in them.
 
-use super::escapes::Reader;
+use super::escapes::EscapeReader;
 use crate::Result;
 
 pub(super) const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
 
 /// After a backslash: `\d`, `\s`, `\w` or the opposite of one.
 pub(super) fn category(
-    reader: &mut Reader<'_>,
+    reader: &mut EscapeReader<'_>,
     ascii_flag: bool,
     ascii_text: bool,
 ) -> Option<String> {
@@ -38,8 +38,12 @@ pub(super) fn literal(code: u32) -> String {
 }
 
 /// After `[`.
-pub(super) fn set(reader: &mut Reader<'_>, ascii_flag: bool, ascii_text: bool) -> Result<String> {
-    let member = |reader: &mut Reader<'_>| match reader.take() {
+pub(super) fn set(
+    reader: &mut EscapeReader<'_>,
+    ascii_flag: bool,
+    ascii_text: bool,
+) -> Result<String> {
+    let member = |reader: &mut EscapeReader<'_>| match reader.take() {
         None => Err(reader.error("unterminated character set")),
         Some('\\') => match category(reader, ascii_flag, ascii_text) {
             Some(class) => Ok(Member::Class(class)),

@@ -2,13 +2,13 @@
 
 use crate::Error;
 
-pub(super) struct Reader<'a> {
+pub(super) struct EscapeReader<'a> {
     source: &'a str,
     pub(super) rest: &'a str,
     what: &'static str,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> EscapeReader<'a> {
     pub(super) fn new(source: &'a str, what: &'static str) -> Self {
         Self {
             source,

@@ -52,7 +52,7 @@ struct Subject {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Anchor {
+pub(crate) enum RegexAnchor {
     /// `re.search`
     Nowhere,
     /// `re.match`
@@ -106,14 +106,18 @@ impl Pattern {
         self.names.get(name).copied()
     }
 
-    pub(crate) fn find<'a>(&self, text: &'a str, anchor: Anchor) -> Result<Option<Captures<'a>>> {
+    pub(crate) fn find<'a>(
+        &self,
+        text: &'a str,
+        anchor: RegexAnchor,
+    ) -> Result<Option<Captures<'a>>> {
         let whole = || {
             builder(&format!(r"(?:{})\z", self.regex.as_str()))
                 .build()
                 .map_err(unsupported)
         };
         let regex = match anchor {
-            Anchor::Both => self
+            RegexAnchor::Both => self
                 .whole
                 .get_or_init(whole)
                 .as_ref()
@@ -122,13 +126,13 @@ impl Pattern {
         };
         run(
             regex,
-            RegexInput::new(text).anchored(anchor != Anchor::Nowhere),
+            RegexInput::new(text).anchored(anchor != RegexAnchor::Nowhere),
         )
     }
 
     /// `re.finditer`. Unlike in Rust, an empty match may touch the matches before and after it.
     pub(crate) fn find_all<'a>(&self, text: &'a str) -> impl Iterator<Item = Result<Captures<'a>>> {
-        let first = self.find(text, Anchor::Nowhere).transpose();
+        let first = self.find(text, RegexAnchor::Nowhere).transpose();
         let mut pending = Some(first);
         let mut last = None;
         std::iter::from_fn(move || {
@@ -229,7 +233,7 @@ mod tests {
     fn endless_backtracking_is_an_error() {
         let text = "a".repeat(40);
         let pattern = Pattern::new(r"(a|a)+\1b", Flags::default(), &text).unwrap();
-        let error = pattern.find(&text, Anchor::Start).unwrap_err();
+        let error = pattern.find(&text, RegexAnchor::Start).unwrap_err();
         assert!(error.cause().contains("backtracks too much"));
     }
 }

@@ -1,7 +1,7 @@
 //! The replacement template of `re.sub`.
 
 use super::Pattern;
-use super::escapes::Reader;
+use super::escapes::EscapeReader;
 use crate::Result;
 use crate::engine::check_size;
 
@@ -17,7 +17,7 @@ pub(crate) struct Replacement<'a> {
 
 impl<'a> Replacement<'a> {
     pub(crate) fn new(pattern: &'a Pattern, template: &str) -> Result<Self> {
-        let mut reader = Reader::new(template, "replacement");
+        let mut reader = EscapeReader::new(template, "replacement");
         let mut pieces = Vec::new();
         while let Some(one) = reader.take() {
             if one != '\\' {

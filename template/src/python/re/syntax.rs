@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::classes::{self, NOTHING};
-use super::escapes::Reader;
+use super::escapes::EscapeReader;
 use super::{Flags, Subject};
 use crate::Result;
 use crate::python::unicode::is_identifier;
@@ -16,8 +16,8 @@ pub(super) fn translate(
     flags: Flags,
     subject: Subject,
 ) -> Result<(String, HashMap<String, usize>)> {
-    let mut parser = Parser {
-        reader: Reader::new(source, "regular expression"),
+    let mut parser = RegexParser {
+        reader: EscapeReader::new(source, "regular expression"),
         flags,
         subject,
         names: HashMap::new(),
@@ -61,8 +61,8 @@ impl Part {
     }
 }
 
-struct Parser<'a> {
-    reader: Reader<'a>,
+struct RegexParser<'a> {
+    reader: EscapeReader<'a>,
     flags: Flags,
     subject: Subject,
     names: HashMap<String, usize>,
@@ -71,7 +71,7 @@ struct Parser<'a> {
     depth: usize,
 }
 
-impl Parser<'_> {
+impl RegexParser<'_> {
     fn global_flags(&mut self) -> Result<()> {
         loop {
             self.skip_comments()?;

@@ -2,12 +2,12 @@
 
 use jmespath::ast::Ast;
 
-use super::{Query, is_number};
+use super::{JsonQuery, is_number};
 use crate::engine::check_size;
 use crate::filters::formats::json_writer;
 use crate::{Error, Map, Result, Value, python};
 
-impl Query {
+impl JsonQuery {
     pub(super) fn call(&self, name: &str, arguments: &[Ast], current: &Value) -> Result {
         let (list, key) = match (name, arguments) {
             ("map", [Ast::Expref { ast, .. }, list])

@@ -17,13 +17,15 @@ pub(super) fn json_query(value: &Value, call: &mut Call<'_>) -> Result {
     let (text, literals) = number_literals(expression.need_str()?)?;
     let tree = jmespath::parse(&text).map_err(|_| invalid())?;
     // As in Ansible, `default` does not catch an undefined member that the query meets.
-    Query { literals }.evaluate(&tree, value).map_err(|error| {
-        if error.is_undefined() {
-            Error::new(error.to_string())
-        } else {
-            error
-        }
-    })
+    JsonQuery { literals }
+        .evaluate(&tree, value)
+        .map_err(|error| {
+            if error.is_undefined() {
+                Error::new(error.to_string())
+            } else {
+                error
+            }
+        })
 }
 
 fn invalid() -> Error {
@@ -65,11 +67,11 @@ fn number_literals(mut rest: &str) -> Result<(String, Vec<Value>)> {
     Ok((text, literals))
 }
 
-struct Query {
+struct JsonQuery {
     literals: Vec<Value>,
 }
 
-impl Query {
+impl JsonQuery {
     fn evaluate(&self, tree: &Ast, current: &Value) -> Result {
         let here = |tree: &Ast| self.evaluate(tree, current);
         let value = match tree {

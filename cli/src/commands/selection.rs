@@ -1,0 +1,111 @@
+//! The hosts of a command that has a pattern and no playbook.
+
+use std::sync::Arc;
+
+use serde_json::json;
+use winvoke_controller::Config;
+use winvoke_playbook::{AdHocScopes, AdHocTask, Engine, RunOptions, Vars};
+
+use crate::failure::{Exit, Failure};
+use crate::flags::HostFlags;
+use crate::mailbox::Inbox;
+use crate::output::{AdHocReporter, Console};
+use crate::project_files::ProjectFiles;
+use crate::runtime::{self, Finished};
+use crate::{log, password};
+
+pub(super) struct SelectedHosts {
+    pub(super) engine: Arc<Engine>,
+    pub(super) names: Vec<String>,
+    pub(super) scopes: AdHocScopes,
+    pattern: String,
+    inbox: Inbox,
+}
+
+impl SelectedHosts {
+    /// Asks for passwords, unless the hosts are only to be listed.
+    pub(super) fn new(
+        flags: &HostFlags,
+        check: bool,
+        mut config: Config,
+        console: &mut Console,
+    ) -> Result<Self, Failure> {
+        flags.apply(&mut config);
+        log::start(config.verbosity);
+        let inventory = &flags.inventory;
+        let files = ProjectFiles::load(
+            &config,
+            &inventory.extra_vars,
+            &config.playbook_folder(),
+            console,
+        )?;
+        if !flags.list_hosts {
+            password::obtain_all(&mut config)?;
+        }
+        // As in Ansible, tags count only in playbooks.
+        (config.tags, config.skip_tags) = Default::default();
+        let options = RunOptions {
+            check,
+            limit: inventory.limit.clone(),
+            ..RunOptions::default()
+        };
+        let paths = config.search_paths();
+        let (engine, inbox) = files.into_engine(config, options, paths);
+        let names = engine.vars.inventory.select(&flags.pattern);
+        console.warn_all(&inbox.take_warnings());
+        let names = names?;
+        if names.is_empty() {
+            if inventory.limit.is_some() {
+                return Err(Failure::limit_leaves_no_hosts());
+            }
+            console.warn("No hosts matched, nothing to do");
+        }
+        Ok(Self {
+            scopes: AdHocScopes::new(&engine.vars, names.clone()),
+            pattern: flags.pattern.clone(),
+            engine,
+            names,
+            inbox,
+        })
+    }
+
+    pub(super) fn config(&self) -> &Config {
+        &self.engine.controller.config
+    }
+
+    pub(super) fn list(&self, json: bool, console: &mut Console) -> Exit {
+        if !json {
+            console.print(&format!("  hosts ({}):", self.names.len()), None);
+        }
+        for name in &self.names {
+            let line = if json {
+                json!({"host": name}).to_string()
+            } else {
+                format!("    {name}")
+            };
+            console.print(&line, None);
+        }
+        Exit::Success
+    }
+
+    /// Runs a play of one task.
+    pub(super) fn play(
+        self,
+        task: AdHocTask,
+        mut reporter: AdHocReporter,
+    ) -> Result<Finished, Failure> {
+        let playbook = self.engine.loader.ad_hoc(&self.pattern, task);
+        let playbook = playbook.map_err(|error| Failure::from(error).exiting(Exit::Parse))?;
+        let mut finished = runtime::play(&self.engine, vec![playbook], self.inbox, |event| {
+            reporter.show(event)
+        })?;
+        finished.outcome = finished.outcome.map(|exit| reporter.exit(exit));
+        Ok(finished)
+    }
+}
+
+/// For a command that only connects. Returns the variables that override those of a host.
+pub(super) fn without_become(config: &mut Config) -> Vars {
+    (config.become_ask_pass, config.become_password_file) = (false, None);
+    Vars::from([("ansible_become".into(), false.into())])
+}

@@ -1,0 +1,88 @@
+//! `--coverage`: its flags, and the folder in which the hits are saved.
+
+use std::fs;
+use std::path::PathBuf;
+
+use clap::Args;
+use winvoke_controller::Config;
+use winvoke_executor::CoverageFilter;
+
+use crate::failure::{Exit, Failure};
+use crate::output::Console;
+use crate::runtime::Finished;
+use winvoke_conventions::paths;
+
+/// Whether to count line hits, and in which files.
+#[derive(Args)]
+#[command(next_help_heading = "Coverage")]
+pub(crate) struct CoverageFlags {
+    /// Count the lines that run, and save a file for each host in this folder
+    #[arg(long, value_name = "DIR")]
+    coverage: Option<String>,
+    /// Count only in files whose path, folder or full name matches; may be repeated [default: all that are not built in]
+    #[arg(long, value_name = "GLOB", requires = "coverage")]
+    coverage_filter: Vec<String>,
+}
+
+/// `None` without `--coverage`.
+pub(crate) struct CoverageFolder(Option<PathBuf>);
+
+impl CoverageFlags {
+    pub(crate) fn apply(&self, config: &mut Config) -> Result<(), Failure> {
+        if self.coverage.as_deref() == Some("") {
+            return Err(Failure::new(Exit::Options, "--coverage needs a folder")
+                .hint("Write --coverage DIR."));
+        }
+        let filter = self
+            .coverage
+            .as_ref()
+            .map(|_| CoverageFilter::new(&self.coverage_filter));
+        config.coverage = filter
+            .transpose()
+            .map_err(|error| Failure::from(error).exiting(Exit::Options))?;
+        Ok(())
+    }
+
+    /// Fails now if the hits could not be saved later.
+    pub(crate) fn create_folder(&self) -> Result<CoverageFolder, Failure> {
+        let Some(folder) = &self.coverage else {
+            return Ok(CoverageFolder(None));
+        };
+        let folder = paths::expand(folder);
+        fs::create_dir_all(&folder)
+            .and_then(|()| tempfile::tempfile_in(&folder))
+            .map_err(|error| {
+                let cause = format!("Cannot write coverage in {}: {error}", folder.display());
+                Failure::new(Exit::Error, cause)
+                    .hint("Give --coverage a folder that you can write to.")
+            })?;
+        Ok(CoverageFolder(Some(folder)))
+    }
+}
+
+impl CoverageFolder {
+    /// Saves whatever the outcome of the work was, and passes that on unless saving failed.
+    pub(crate) fn save(self, finished: Finished, console: &mut Console) -> Result<Exit, Failure> {
+        let Finished {
+            mut outcome,
+            coverage: hits,
+        } = finished;
+        let Some(folder) = &self.0 else {
+            return outcome;
+        };
+        let mut collected = false;
+        for data in &hits {
+            collected |= !data.files.is_empty();
+            if let Err(error) = data.save_in(folder) {
+                console.error(Some(&data.host), &error.into());
+                outcome = outcome.map(Exit::or_error);
+            }
+        }
+        if !collected && !hits.is_empty() && outcome.as_ref().is_ok_and(|exit| exit.code() == 0) {
+            console.warn(
+                "No coverage was collected. Built-in modules count only if --coverage-filter names them, and a background job only when its result is fetched.",
+            );
+        }
+        outcome
+    }
+}

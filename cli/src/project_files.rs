@@ -1,0 +1,71 @@
+//! The inventory, the extra variables and the vault.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use winvoke_controller::{Config, Controller};
+use winvoke_executor::SearchPaths;
+use winvoke_inventory::Inventory;
+use winvoke_playbook::{Engine, Frontend, RunOptions};
+use winvoke_template::Value;
+use winvoke_yaml::{Node, Vault};
+
+use crate::failure::Failure;
+use crate::mailbox::{Inbox, mailbox};
+use crate::output::Console;
+use crate::{args, vault};
+
+pub(crate) struct ProjectFiles {
+    pub(crate) inventory: Inventory,
+    pub(crate) extra_vars: IndexMap<String, Node>,
+    vault: Vault,
+}
+
+impl ProjectFiles {
+    /// `folder` may hold further `group_vars` and `host_vars`.
+    pub(crate) fn load(
+        config: &Config,
+        extra_vars: &[String],
+        folder: &Path,
+        console: &mut Console,
+    ) -> Result<Self, Failure> {
+        let vault = vault::open(config, console)?;
+        let extra_vars = args::extra_vars(extra_vars, &vault, config.merges_hashes())?;
+        console.warn_all(&extra_vars.warnings);
+
+        let mut inventory = Inventory::load_with_vault(&config.inventory_sources(), &vault)?;
+        inventory.load_vars_dir(folder)?;
+        console.warn_all(inventory.warnings());
+        Ok(Self {
+            inventory,
+            extra_vars: extra_vars.values,
+            vault,
+        })
+    }
+
+    /// Extra variables that `options` already has override those of the files.
+    pub(crate) fn into_engine(
+        self,
+        config: Config,
+        mut options: RunOptions,
+        paths: SearchPaths,
+    ) -> (Arc<Engine>, Inbox) {
+        let read = self
+            .extra_vars
+            .iter()
+            .map(|(name, node)| (name.clone(), Value::from_node(node)));
+        options.extra_vars = read.chain(options.extra_vars).collect();
+        let (outbox, inbox) = mailbox();
+        let notices = Arc::clone(&outbox);
+        let controller = Controller::new(
+            config,
+            self.vault,
+            Arc::new(move |notice| notices.show(notice.into())),
+        );
+        (
+            Engine::new(controller, self.inventory, options, paths, outbox),
+            inbox,
+        )
+    }
+}

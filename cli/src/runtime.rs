@@ -1,0 +1,120 @@
+//! Runs a command's work until it ends or a signal stops it, and then closes every session.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::watch;
+use winvoke_connection::TicketCache;
+use winvoke_controller::Controller;
+use winvoke_executor::CoverageData;
+use winvoke_playbook::{Engine, Event, Playbook, planned_settings};
+
+use crate::failure::{Exit, Failure};
+use crate::mailbox::Inbox;
+use crate::signals;
+
+/// Includes and templates nest deeply.
+const STACK_SIZE: usize = 64 << 20;
+const WIND_DOWN: Duration = Duration::from_secs(1);
+
+/// Has an exit code once a signal has come.
+pub(crate) type StopSignal = watch::Receiver<Option<Exit>>;
+
+pub(crate) struct Finished {
+    pub(crate) outcome: Result<Exit, Failure>,
+    pub(crate) coverage: Vec<CoverageData>,
+}
+
+/// Also prepares the Kerberos logins that `playbooks` will need.
+pub(crate) fn start(
+    engine: &Engine,
+    playbooks: &[Playbook],
+) -> Result<(Runtime, StopSignal), Failure> {
+    if cfg!(feature = "kerberos") {
+        create_ticket_cache(engine, playbooks)?;
+    }
+    let start = || {
+        let runtime = Builder::new_multi_thread()
+            .enable_all()
+            .thread_stack_size(STACK_SIZE)
+            .build()?;
+        let stop = runtime.block_on(async { signals::watch() })?;
+        Ok((runtime, stop))
+    };
+    start().map_err(|error: io::Error| Failure::new(Exit::Error, format!("Cannot start: {error}")))
+}
+
+#[allow(unsafe_code, reason = "it sets an environment variable")]
+fn create_ticket_cache(engine: &Engine, playbooks: &[Playbook]) -> Result<(), Failure> {
+    let hosts = planned_settings(engine, playbooks);
+    // SAFETY: no command starts a thread before its runtime.
+    unsafe { TicketCache::create(hosts.iter().map(|host| &host.connection)) }.map_err(|error| {
+        Failure::new(
+            Exit::Error,
+            format!("Cannot create a Kerberos ticket cache: {error}"),
+        )
+        .hint("Set TMPDIR to a writable folder.")
+    })
+}
+
+/// `show` runs on this thread, so that a slow reader holds up no host.
+pub(crate) fn play(
+    engine: &Arc<Engine>,
+    playbooks: Vec<Playbook>,
+    inbox: Inbox,
+    show: impl FnMut(Event),
+) -> Result<Finished, Failure> {
+    let (runtime, stop) = start(engine, &playbooks)?;
+    let (engine, controller, end) = (
+        Arc::clone(engine),
+        Arc::clone(&engine.controller),
+        inbox.end_on_drop(),
+    );
+    let playing = async move { Exit::Play(winvoke_playbook::run(&engine, &playbooks).await) };
+    let running = async move {
+        let _end = end;
+        until_stopped(&controller, playing, stop).await
+    };
+    finish(runtime, running, || inbox.for_each(show))
+}
+
+/// Waits for `running`, while this thread is in `print`.
+pub(crate) fn finish(
+    runtime: Runtime,
+    running: impl Future<Output = Finished> + Send + 'static,
+    print: impl FnOnce(),
+) -> Result<Finished, Failure> {
+    let running = runtime.spawn(running);
+    print();
+    let finished = runtime.block_on(running);
+    // A lookup that is still blocked must not delay the exit.
+    runtime.shutdown_background();
+    finished.map_err(|_| fault())
+}
+
+pub(crate) async fn until_stopped(
+    controller: &Controller,
+    work: impl Future<Output = Exit> + Send + 'static,
+    mut stop: StopSignal,
+) -> Finished {
+    // A task of its own, since a slow lookup may block it.
+    let mut working = tokio::spawn(work);
+    let outcome = tokio::select! {
+        biased;
+        Ok(exit) = async { stop.wait_for(Option::is_some).await.map(|exit| *exit) } => {
+            working.abort();
+            // Dropping its tasks ends their programs and removes their private files.
+            tokio::time::timeout(WIND_DOWN, working).await.ok();
+            Err(Failure::interrupted(exit.unwrap_or(Exit::Interrupted)))
+        }
+        exit = &mut working => exit.map_err(|_| fault()),
+    };
+    let coverage = controller.sessions.close().await;
+    Finished { outcome, coverage }
+}
+
+fn fault() -> Failure {
+    Failure::new(Exit::Error, "A fault in winvoke ended the run")
+}

@@ -1,0 +1,14 @@
+//! Flags, settings and output of the commands, and the library.
+
+pub(crate) mod ad_hoc;
+mod collection;
+mod config;
+mod coverage_reports;
+mod doc;
+mod doctor;
+mod errors;
+mod inventory;
+mod library;
+mod reference;
+mod snapshots;
+mod ways_in;

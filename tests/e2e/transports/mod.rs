@@ -1,0 +1,14 @@
+//! WinRM, PSRP and SSH, their logins, and their faults.
+
+mod contract;
+mod faults;
+mod faults_hostile;
+mod listener;
+pub(crate) mod logins;
+mod logins_kerberos;
+mod psrp;
+mod shell;
+mod ssh;
+mod ssh_worker;
+mod wine_listener;
+mod worker;

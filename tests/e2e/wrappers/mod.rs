@@ -1,0 +1,7 @@
+//! Async, become and coverage.
+
+mod background;
+mod become_runas;
+mod become_sudo;
+mod combinations;
+mod coverage_collect;

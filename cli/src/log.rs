@@ -12,7 +12,8 @@ pub(crate) fn start(verbosity: u8) {
         let ours = Targets::new().with_target("winvoke", Level::DEBUG);
         let lines = tracing_subscriber::fmt::layer()
             .with_target(false)
-            .with_level(false);
+            .with_level(false)
+            .with_ansi(false);
         let lines = lines.with_writer(std::io::stderr);
         tracing_subscriber::registry().with(lines).with(ours).init();
     }

@@ -15,7 +15,7 @@ mod target;
 use std::sync::{Arc, Mutex};
 
 use tracing::Instrument;
-use winvoke_conventions::{Diagnostic, lock};
+use winvoke_conventions::{Diagnostic, lock, names};
 use winvoke_executor::{Action, Error, Library, SearchPaths, Session, Task, TaskResult};
 use winvoke_template::Templar;
 use winvoke_yaml::Vault;
@@ -96,6 +96,10 @@ impl Controller {
                 return result;
             }
             let mut lease = self.sessions.lease(target, library, task.no_log).await?;
+            // `raw` opens a shell of its own, and the pool counts one for each task.
+            if names::core(&task.module) == "raw" && lease.is_one_of_several() {
+                lease.close().await;
+            }
             let result = runner.on_host(task, &mut lease).await;
             lease.give_back(task.is_last).await;
             result
@@ -118,7 +122,7 @@ impl Controller {
                 .await
             {
                 Some(result) => result,
-                None => runner.on_host(task, session).await,
+                None => session.run(task).await,
             }
         };
         running.instrument(target.span()).await

@@ -88,6 +88,12 @@ impl Target {
         &self.host.name
     }
 
+    /// Under `delegate_to`, the host that the task is for. `fetch` names a folder after it.
+    pub(crate) fn task_host(&self) -> String {
+        let named = self.variable("inventory_hostname").ok().flatten();
+        named.unwrap_or_else(|| self.name().to_owned())
+    }
+
     pub fn is_local(&self) -> bool {
         matches!(self.resolved.settings.connection, Settings::Local(_))
     }

@@ -57,7 +57,8 @@ impl Dispatcher<'_> {
         if detached && manifest.assemblies.iter().any(|unit| !unit.built_in) {
             request.merge_assemblies();
         }
-        let running = self.deliver(&mut request, &manifest, task.no_log);
+        let no_log = self.supervisor.action_no_log.unwrap_or(task.no_log);
+        let running = self.deliver(&mut request, &manifest, no_log);
         let mut result = match task.timeout.filter(|limit| !limit.is_zero()) {
             None => running.await?,
             Some(limit) => match timeout(limit, running).await {

@@ -37,6 +37,8 @@ pub(crate) struct Supervisor {
     compiled: Compiled,
     /// The worker may be keeping a `runas` worker, and so a user's profile.
     pub(crate) keeps_runas: bool,
+    /// That of the running action, whose own calls may set `no_log` only to hide their arguments.
+    pub(crate) action_no_log: Option<bool>,
     pub(crate) notices: Vec<String>,
     /// For the next result.
     pub(crate) warnings: Vec<String>,
@@ -56,6 +58,7 @@ impl Supervisor {
             input_stalls: None,
             compiled: saved.unwrap_or_default(),
             keeps_runas: false,
+            action_no_log: None,
             notices: Vec::new(),
             warnings: Vec::new(),
             powershell: PowerShellInfo::default(),

@@ -60,6 +60,7 @@ fn run() {
         "run web -m debug -a var=site
         run web -m debug -a 'msg={{greeting}}' --json
         run web1 -m set_fact -a a=1 --one-line
+        run web1 -m debug
         run web1 -m debug --no-log
         run web:db --list-hosts
         run web --list-hosts --json

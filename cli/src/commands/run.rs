@@ -3,7 +3,7 @@
 use clap::Args;
 use winvoke_controller::{Config, TargetKeywords};
 use winvoke_conventions::{Diagnostic, Position, names};
-use winvoke_playbook::AdHocTask;
+use winvoke_playbook::{AdHocTask, RunOptions};
 use winvoke_template::{Text, Value};
 
 use super::selection::SelectedHosts;
@@ -77,7 +77,11 @@ impl Run {
         console: &mut Console,
     ) -> Result<Exit, Failure> {
         self.apply(&mut config)?;
-        let hosts = SelectedHosts::new(&self.hosts, self.check, config, console)?;
+        let options = RunOptions {
+            check: self.check,
+            ..RunOptions::default()
+        };
+        let hosts = SelectedHosts::new(&self.hosts, options, config, console)?;
         if self.hosts.list_hosts {
             return Ok(hosts.list(self.output.json, console));
         }
@@ -139,7 +143,6 @@ impl Run {
                 .collect::<Result<_, _>>()?,
             job_limit: self.job.background.unwrap_or(0),
             module,
-            ..AdHocTask::default()
         })
     }
 }

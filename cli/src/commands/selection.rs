@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 use winvoke_controller::Config;
-use winvoke_playbook::{AdHocScopes, AdHocTask, Engine, RunOptions, Vars};
+use winvoke_playbook::{AdHocScopes, AdHocTask, Engine, RunOptions};
 
 use crate::failure::{Exit, Failure};
 use crate::flags::HostFlags;
@@ -26,7 +26,7 @@ impl SelectedHosts {
     /// Asks for passwords, unless the hosts are only to be listed.
     pub(super) fn new(
         flags: &HostFlags,
-        check: bool,
+        mut options: RunOptions,
         mut config: Config,
         console: &mut Console,
     ) -> Result<Self, Failure> {
@@ -44,11 +44,7 @@ impl SelectedHosts {
         }
         // As in Ansible, tags count only in playbooks.
         (config.tags, config.skip_tags) = Default::default();
-        let options = RunOptions {
-            check,
-            limit: inventory.limit.clone(),
-            ..RunOptions::default()
-        };
+        options.limit.clone_from(&inventory.limit);
         let paths = config.search_paths();
         let (engine, inbox) = files.into_engine(config, options, paths);
         let names = engine.vars.inventory.select(&flags.pattern);
@@ -94,6 +90,12 @@ impl SelectedHosts {
         task: AdHocTask,
         mut reporter: AdHocReporter,
     ) -> Result<Finished, Failure> {
+        if self.names.is_empty() {
+            return Ok(Finished {
+                outcome: Ok(Exit::Success),
+                coverage: Vec::new(),
+            });
+        }
         let playbook = self.engine.loader.ad_hoc(&self.pattern, task);
         let playbook = playbook.map_err(|error| Failure::from(error).exiting(Exit::Parse))?;
         let mut finished = runtime::play(&self.engine, vec![playbook], self.inbox, |event| {
@@ -104,8 +106,11 @@ impl SelectedHosts {
     }
 }
 
-/// For a command that only connects. Returns the variables that override those of a host.
-pub(super) fn without_become(config: &mut Config) -> Vars {
+/// For a command that only connects. Nothing overrides an extra variable.
+pub(super) fn without_become(config: &mut Config) -> RunOptions {
     (config.become_ask_pass, config.become_password_file) = (false, None);
-    Vars::from([("ansible_become".into(), false.into())])
+    RunOptions {
+        extra_vars: [("ansible_become".into(), false.into())].into(),
+        ..RunOptions::default()
+    }
 }

@@ -48,8 +48,8 @@ impl Wait {
         self.verbosity.apply(&mut config);
         // The wait has a limit of its own, and no secret.
         (config.task_timeout, config.no_log) = (0, false);
-        let vars = without_become(&mut config);
-        let hosts = SelectedHosts::new(&self.hosts, false, config, console)?;
+        let options = without_become(&mut config);
+        let hosts = SelectedHosts::new(&self.hosts, options, config, console)?;
         if self.hosts.list_hosts {
             return Ok(hosts.list(self.output.json, console));
         }
@@ -64,7 +64,6 @@ impl Wait {
             args: args
                 .map(|(name, seconds)| (name.to_owned(), Value::Int(seconds.into())))
                 .into(),
-            vars,
             ..AdHocTask::default()
         };
         let reporter = AdHocReporter::new(&self.output, false, hosts.config(), console)?;

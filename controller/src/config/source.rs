@@ -65,6 +65,10 @@ impl ConfigSource {
 
     pub(super) fn get<T: Setting>(&self, keys: &[Key]) -> Result<Option<T>> {
         let read = |written: Written| {
+            if written.text.contains(char::REPLACEMENT_CHARACTER) {
+                let cause = format!("{} is not valid UTF-8", written.origin);
+                return Err(invalid(cause, "Save the file as UTF-8."));
+            }
             T::read(&written).ok_or_else(|| {
                 let Written { origin, text, .. } = &written;
                 let hint = format!("Set it to {}.", T::expected());
@@ -152,10 +156,6 @@ fn read_ini(path: &Path, warnings: &mut Vec<String>) -> Result<IndexMap<String, 
     })?;
     for entry in sections.values().flat_map(IniSection::values) {
         let (value, line) = (entry.value.as_deref().unwrap_or_default(), entry.line);
-        if decoded.has_replacements && value.contains(char::REPLACEMENT_CHARACTER) {
-            let cause = format!("{file}:{line}: the value is not valid UTF-8");
-            return Err(invalid(cause, "Save the file as UTF-8."));
-        }
         if !value.starts_with(['"', '\'']) && [" #", "\t#"].iter().any(|it| value.contains(it)) {
             warnings.push(format!(
                 "{file}:{line}: the `#` and what follows are part of the value. After a value, start a comment with `;`."

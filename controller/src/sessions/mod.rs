@@ -113,7 +113,7 @@ impl Sessions {
         let observer = observer(host.clone(), Arc::clone(&notify), no_log);
         let mut lease = Lease { seat, host, notify };
         lease.set_library(Arc::clone(library));
-        lease.set_observer(Some(observer));
+        lease.lend_to(target.task_host(), observer);
         Ok(lease)
     }
 
@@ -165,6 +165,10 @@ fn observer(host: String, notify: NoticeSink, no_log: bool) -> Observer {
 }
 
 impl Lease {
+    pub(crate) fn is_one_of_several(&self) -> bool {
+        self.seat.is_one_of_several()
+    }
+
     /// Reports what became of its workers. `closes` ends the session.
     pub async fn give_back(mut self, closes: bool) {
         for text in self.take_notices() {

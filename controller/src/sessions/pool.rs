@@ -178,6 +178,10 @@ impl HostPool {
 }
 
 impl Seat {
+    pub(super) fn is_one_of_several(&self) -> bool {
+        lock(&self.pool.seats).count > 1
+    }
+
     pub(super) async fn close(&mut self) {
         if let Some(pooled) = &mut self.pooled {
             pooled.session.close().await;

@@ -42,8 +42,17 @@ fn powershell(text: &str) -> Vec<Range<usize>> {
         let rest = &text[at..];
         let past = |end: &str| rest.find(end).map_or(rest.len(), |found| found + end.len());
         let starts_word = || {
-            let before = text[..start].chars().next_back();
-            before.is_none_or(|one| one.is_whitespace() || ";(){}|,".contains(one))
+            let before = &text[..start];
+            // A word ends at a string or a bracket, and in an expression at a number.
+            let word =
+                before.trim_end_matches(|one: char| one.is_ascii_alphanumeric() || one == '_');
+            let is_assigned =
+                word.trim_end().ends_with('=') && before[word.len()..].parse::<u64>().is_ok();
+            is_assigned
+                || before
+                    .chars()
+                    .next_back()
+                    .is_none_or(|one| one.is_whitespace() || ";(){}|,]'\"".contains(one))
         };
         match first {
             '`' => at += rest.chars().next().map_or(0, char::len_utf8),
@@ -79,10 +88,14 @@ mod tests {
 
     #[test]
     fn a_mark_within_a_string_or_a_word_starts_no_comment() {
-        let script = "a #1\r\n<#2\n#> '#x' \" #x$(b \" #x\" <#3#>) `\" #x\" a#x ${ #x} @'\n' #x\n'@ ‘ #x’ #4";
+        let script = "a #1\r\n<#2\n#> '#x' \" #x$(b \" #x\" <#3#>) `\" #x\" a#x ${ #x} @'\n' #x\n'@ ‘ #x’ #4\n$a=1#5\n$a=\"x\"#6\n$a[0]#7\necho 1#x";
         let code = "a; //1\n@\"\\\" /*2*/ \"\\\"//x\" '\"' //3";
         for (text, file, expected) in [
-            (script, "a.PS1", &["#1", "<#2\n#>", "<#3#>", "#4"][..]),
+            (
+                script,
+                "a.PS1",
+                &["#1", "<#2\n#>", "<#3#>", "#4", "#5", "#6", "#7"][..],
+            ),
             (code, "a.cs", &["//1", "/*2*/", "//3"]),
         ] {
             let found = ranges(text, Path::new(file)).into_iter();

@@ -55,8 +55,16 @@ impl Session {
     pub async fn run(&mut self, task: &Task) -> Result<TaskResult, Error> {
         self.clean_up_earlier_task().await;
         match self.library.action(&task.module) {
-            Some(action) if task.script.is_none() => self.run_action(&*action, task).await,
-            _ => self.run_module(task).await,
+            Some(action) if task.script.is_none() => {
+                let outer = self.supervisor.action_no_log.replace(task.no_log);
+                let outcome = self.run_action(&*action, task).await;
+                self.supervisor.action_no_log = outer;
+                outcome
+            }
+            _ => {
+                self.supervisor.action_no_log = None;
+                self.run_module(task).await
+            }
         }
     }
 
@@ -173,10 +181,11 @@ impl Session {
         self.supervisor.note_change();
     }
 
-    /// Has the progress of later tasks told to another.
+    /// For a session that serves the tasks of several hosts.
     #[doc(hidden)]
-    pub fn set_observer(&mut self, observer: Option<Observer>) {
-        self.supervisor.options.observer = observer;
+    pub fn lend_to(&mut self, host_name: String, observer: Observer) {
+        let options = &mut self.supervisor.options;
+        (options.host_name, options.observer) = (host_name, Some(observer));
     }
 
     /// Whether the host is the controller itself, over the `local` connection.

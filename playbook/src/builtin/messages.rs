@@ -23,7 +23,7 @@ pub(super) fn debug(attempt: &Attempt<'_>) -> Result<ActionResult> {
         ]));
     }
     let shown = match variable {
-        None => answer([("msg", message.unwrap_or_else(|| "Hello engine!".into()))]),
+        None => answer([("msg", message.unwrap_or_else(|| "Hello world!".into()))]),
         Some(Value::Str(expression)) => {
             let value = match attempt
                 .engine

@@ -18,7 +18,6 @@ pub struct AdHocTask {
     pub environment: Vars,
     /// `async`, in seconds.
     pub job_limit: u32,
-    pub vars: Vars,
 }
 
 impl AdHocTask {
@@ -43,7 +42,6 @@ impl PlayReader<'_> {
         self.folder = self.loader.vars.config().playbook_folder();
         let around = Arc::clone(&Play::ad_hoc(&self.folder, pattern).level);
         let mut level = Level::new(LevelKind::Task, &around.position, Some(&around));
-        level.vars = given.vars;
         level.keywords.extend([
             (Keyword::Environment, to_dict(&given.environment)),
             (Keyword::Async, Value::Int(given.job_limit.into())),

@@ -178,6 +178,16 @@ fn a_local_connection_runs_the_same_code() {
         json!({"gather_subset": "!all,!min,platform"}),
         json!({"/ansible_facts/ansible_system": "Linux"}),
     );
+    let fetched = project
+        .folder
+        .path()
+        .join("fetched/here")
+        .join(script.strip_prefix("/").unwrap());
+    project.expect(
+        "fetch",
+        json!({"src": script, "dest": "fetched"}),
+        json!({"/dest": fetched}),
+    );
     let absent = json!({"src": "/absent", "dest": "fetched", "fail_on_missing": false});
     project.expect(
         "fetch",
@@ -306,6 +316,24 @@ fn tasks_that_are_delegated_to_one_host_run_side_by_side() {
 #[test]
 fn delegated_tasks_beyond_the_hosts_quota_wait_their_turn() {
     delegate(&TestHost::listener_with(&["--max-shells", "2"]), 5, 1);
+}
+
+#[test]
+fn delegated_commands_take_the_place_of_their_workers_shells() {
+    let host = TestHost::listener_with(&["--max-shells", "2"]);
+    let tasks = json!([{"win_powershell": {"script": "Start-Sleep 5"}}, {"raw": "Start-Sleep 1"}]);
+    let block = json!({"block": tasks, "delegate_to": host.name()});
+    let project = Project::new(host.inventory(), "", "");
+    let play = project.file(
+        "site.yml",
+        json!([{"hosts": "n*", "gather_facts": false, "tasks": [block]}]).to_string(),
+    );
+    winvoke(["play", "-i", "n1,n2,", "-i"])
+        .arg(host.inventory())
+        .arg(play)
+        .run()
+        .expect_code(0);
+    host.expect_no_shells();
 }
 
 #[test]

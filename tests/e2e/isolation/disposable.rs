@@ -52,7 +52,7 @@ async fn one_waits_once_a_user_has_run_a_script_and_ends_with_its_task() {
 
 #[tokio::test]
 async fn it_compiles_nothing_that_the_session_has_compiled() {
-    let host = TestHost::listener();
+    let host = TestHost::cold(winvoke_tests::Tier::Native);
     let mut tasks = Tasks::new(&host);
     let first = tasks.ok("compiled", json!({})).await;
     assert_eq!(first["ids"].as_array().unwrap().len(), 4, "{first}");

@@ -53,15 +53,16 @@ async fn everyday_modules_stay_warm_and_no_exception_is_idle() {
     let warm = open.values().filter(|findings| findings.is_empty());
     assert_eq!((warm.count(), open.len()), WARM_OF_ALL);
 
-    let mut source = "";
+    let (mut source, mut idle) = ("", Vec::new());
     for line in EXCEPTIONS.lines() {
         match line.trim() {
             text if text.is_empty() || text.starts_with('#') => {}
             text if line.starts_with(' ') => {
                 let finding = format!("ansible_collections.{source}: {text}");
-                assert!(used.contains(&finding), "{finding}");
+                idle.extend((!used.contains(&finding)).then_some(finding));
             }
             name => source = name,
         }
     }
+    assert_eq!(idle, [""; 0]);
 }

@@ -8,7 +8,7 @@ use winvoke_tests::{Run, tools, winvoke};
 
 const DEADLINE: Duration = Duration::from_secs(900);
 
-/// docs/playbooks.md gives the causes.
+/// tests/e2e/README.md gives the causes.
 const CANNOT_PASS: [(&str, &str); 2] = [
     ("handlers", "tagged_play.yml --tags task_tag"),
     ("until", "role.yml -i ../../inventory"),
@@ -59,4 +59,4 @@ macro_rules! targets {
     )*};
 }
 
-targets!(blocks 0 conditionals 0 filter_core 0 handlers 0 include_import 0 loops 0 roles 0 tags 0 test_core 0 until 0 var_precedence 0);
+targets!(blocks 21 conditionals 4 filter_core 2 handlers 69 include_import 54 loops 1 roles 28 tags 31 test_core 1 until 1 var_precedence 23);

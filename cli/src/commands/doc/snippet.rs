@@ -1,6 +1,7 @@
 //! A task that names every option, to paste into a playbook.
 
 use serde_json::Value;
+use winvoke_conventions::names;
 
 use super::markup::paragraphs;
 use super::{sorted, wrap};
@@ -11,7 +12,7 @@ pub(super) fn render(module: &Value, width: usize) -> String {
     let doc = &module["doc"];
     let summary = paragraphs(&doc["short_description"]).join(" ");
     let name = doc["plugin_name"].as_str().unwrap_or_default();
-    let name = name.strip_prefix("ansible.legacy.").unwrap_or(name);
+    let name = names::legacy(name);
     let mut task = format!("- name: {}\n  {name}:\n", as_scalar(summary));
     for (option, details) in sorted(&doc["options"]) {
         let mut comment = paragraphs(&details["description"]);

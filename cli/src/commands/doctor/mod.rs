@@ -11,7 +11,6 @@ use tracing::Instrument;
 use winvoke_controller::{Config, Controller, Target, TargetKeywords};
 use winvoke_conventions::Diagnostic;
 use winvoke_executor::Library;
-use winvoke_playbook::Vars;
 
 use self::report::{Checkup, Printer};
 use super::selection::{SelectedHosts, without_become};
@@ -48,8 +47,8 @@ impl Doctor {
         self.connection.apply(&mut config);
         self.library.apply(&mut config);
         self.verbosity.apply(&mut config);
-        let overrides = without_become(&mut config);
-        let hosts = SelectedHosts::new(&self.hosts, false, config, console)?;
+        let options = without_become(&mut config);
+        let hosts = SelectedHosts::new(&self.hosts, options, config, console)?;
         if self.hosts.list_hosts {
             return Ok(hosts.list(self.json, console));
         }
@@ -58,7 +57,7 @@ impl Doctor {
             hosts
                 .names
                 .iter()
-                .map(|name| (name.clone(), target(&hosts, name, &overrides))),
+                .map(|name| (name.clone(), target(&hosts, name))),
         );
         for target in targets.iter().flat_map(|(_, target)| target) {
             console.warn_all(&target.resolved.settings.warnings);
@@ -79,9 +78,8 @@ impl Doctor {
     }
 }
 
-fn target(hosts: &SelectedHosts, name: &str, overrides: &Vars) -> Result<Target, Diagnostic> {
-    let mut host = hosts.scopes.host(name)?;
-    host.defined = host.defined.with(overrides.clone());
+fn target(hosts: &SelectedHosts, name: &str) -> Result<Target, Diagnostic> {
+    let host = hosts.scopes.host(name)?;
     hosts
         .engine
         .controller

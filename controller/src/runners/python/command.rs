@@ -19,6 +19,7 @@ const NOT_PASSED_ON: &str = "ASK_ BECOME CACHE_ CALLBACK CONNECTION_PASSWORD DEB
 /// Runs `task.yml` with the variables in `task.json`, both in `private`. Unlike a playbook, an
 /// ad hoc command can be told the folder in which relative paths start.
 pub(super) fn build(
+    host: &str,
     config: &Config,
     paths: &SearchPaths,
     play_folder: &Path,
@@ -43,13 +44,21 @@ pub(super) fn build(
     // Without a vars plugin, it leaves alone group_vars that it has no vault password for.
     let file = private.join("ansible.cfg");
     std::fs::write(&file, "[defaults]\nvars_plugins_enabled = ,\n")?;
+    // `fetch` names a folder after the host.
+    let inventory = private.join("hosts.json");
+    std::fs::write(
+        &inventory,
+        serde_json::json!({"all": {"hosts": {host: null}}}).to_string(),
+    )?;
     command
         .envs(config.for_python_modules())
         .env("ANSIBLE_CONFIG", file)
         .env_remove("ANSIBLE_VARS_ENABLED")
-        .args(["localhost", "-m", "ansible.builtin.include_tasks", "-a"])
+        .args(["all", "-m", "ansible.builtin.include_tasks", "-a"])
         .arg(serde_json::json!({"file": private.join("task.yml")}).to_string())
-        .args(["-i", "localhost,", "-c", "local", "-e"])
+        .arg("-i")
+        .arg(inventory)
+        .args(["-c", "local", "-e"])
         .arg(format!("@{}", private.join("task.json").display()))
         .arg("--playbook-dir")
         .arg(play_folder)

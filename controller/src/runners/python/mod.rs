@@ -151,6 +151,7 @@ pub(super) async fn run(
         return Err(Error::module(cause, "put ansible on the PATH"));
     }
     let (mut request, content) = request(task, target)?;
+    let host = target.task_host();
     let running = async {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
@@ -166,7 +167,7 @@ pub(super) async fn run(
         }
         std::fs::write(file("task.yml"), TASKS)?;
         std::fs::write(file("task.json"), request.to_string())?;
-        let output = command::build(config, paths, &folder(task), private.path())?
+        let output = command::build(&host, config, paths, &folder(task), private.path())?
             .output()
             .await?;
         match std::fs::read(file("result.json")) {

@@ -7,7 +7,7 @@ use clap::Args;
 use winvoke_controller::Config;
 use winvoke_executor::CoverageFilter;
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::output::Console;
 use crate::runtime::Finished;
 use winvoke_conventions::paths;
@@ -28,10 +28,9 @@ pub(crate) struct CoverageFlags {
 pub(crate) struct CoverageFolder(Option<PathBuf>);
 
 impl CoverageFlags {
-    pub(crate) fn apply(&self, config: &mut Config) -> Result<(), Failure> {
+    pub(crate) fn apply(&self, config: &mut Config) -> Result<()> {
         if self.coverage.as_deref() == Some("") {
-            return Err(Failure::new(Exit::Options, "--coverage needs a folder")
-                .hint("Write --coverage DIR."));
+            return Err(Failure::usage("--coverage needs a folder").hint("Write --coverage DIR."));
         }
         let filter = self
             .coverage
@@ -44,7 +43,7 @@ impl CoverageFlags {
     }
 
     /// Fails now if the hits could not be saved later.
-    pub(crate) fn create_folder(&self) -> Result<CoverageFolder, Failure> {
+    pub(crate) fn create_folder(&self) -> Result<CoverageFolder> {
         let Some(folder) = &self.coverage else {
             return Ok(CoverageFolder(None));
         };
@@ -53,8 +52,7 @@ impl CoverageFlags {
             .and_then(|()| tempfile::tempfile_in(&folder))
             .map_err(|error| {
                 let cause = format!("Cannot write coverage in {}: {error}", folder.display());
-                Failure::new(Exit::Error, cause)
-                    .hint("Give --coverage a folder that you can write to.")
+                Failure::error(cause).hint("Give --coverage a folder that you can write to.")
             })?;
         Ok(CoverageFolder(Some(folder)))
     }
@@ -62,7 +60,7 @@ impl CoverageFlags {
 
 impl CoverageFolder {
     /// Saves whatever the outcome of the work was, and passes that on unless saving failed.
-    pub(crate) fn save(self, finished: Finished, console: &mut Console) -> Result<Exit, Failure> {
+    pub(crate) fn save(self, finished: Finished, console: &mut Console) -> Result<Exit> {
         let Finished {
             mut outcome,
             coverage: hits,

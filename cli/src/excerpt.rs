@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use regex::Regex;
+use winvoke_conventions::pattern;
 use winvoke_yaml::{Position, Vault};
 
 static SECRET_WORD: LazyLock<Regex> = LazyLock::new(|| {
@@ -21,10 +22,6 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
 /// With any value but a plain false.
 static NO_LOG: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?i)\bno_log["']?\s*:\s*(?:[^fn\s]|$)"#));
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 /// Whether the text came from a flag or a program, whose positions mean nothing to the user.
 pub(crate) fn is_outside_files(position: &Position) -> bool {

@@ -4,6 +4,8 @@ use winvoke_conventions::{Diagnostic, DiagnosticKind};
 
 use crate::excerpt;
 
+pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
+
 /// Ansible's exit codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exit {
@@ -59,6 +61,15 @@ impl Failure {
         }
     }
 
+    pub(crate) fn error(cause: impl Into<String>) -> Self {
+        Self::new(Exit::Error, cause)
+    }
+
+    /// A fault in the command's flags.
+    pub(crate) fn usage(cause: impl Into<String>) -> Self {
+        Self::new(Exit::Options, cause)
+    }
+
     pub(crate) fn interrupted(exit: Exit) -> Self {
         Self::new(exit, "User interrupted execution")
     }
@@ -66,7 +77,7 @@ impl Failure {
     pub(crate) fn limit_leaves_no_hosts() -> Self {
         let cause =
             "Specified inventory, host pattern and/or --limit leaves us with no hosts to target.";
-        Self::new(Exit::Error, cause).hint("See the hosts with --list-hosts and without --limit.")
+        Self::error(cause).hint("See the hosts with --list-hosts and without --limit.")
     }
 
     /// Scripts look for the cause right after `[ERROR]:`, so the place gets a line of its own.

@@ -8,7 +8,7 @@ use winvoke_conventions::paths;
 use winvoke_executor::Library;
 use winvoke_inventory::BecomeKeywords;
 
-/// Which hosts to work on.
+/// Which hosts to work on, and how to log on to them.
 #[derive(Args)]
 #[command(next_help_heading = "Hosts")]
 pub(crate) struct HostFlags {
@@ -26,6 +26,8 @@ pub(crate) struct HostFlags {
     _flush_cache: bool,
     #[command(flatten)]
     pub(crate) inventory: InventoryFlags,
+    #[command(flatten)]
+    connection: ConnectionFlags,
 }
 
 /// Where hosts and variables come from.
@@ -49,6 +51,7 @@ impl HostFlags {
     pub(crate) fn apply(&self, config: &mut Config) {
         config.forks = self.forks.unwrap_or(config.forks);
         self.inventory.apply(config);
+        self.connection.apply(config);
     }
 }
 

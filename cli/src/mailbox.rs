@@ -38,12 +38,6 @@ impl Frontend for Outbox {
 
     fn ask(&self, prompt: Prompt) -> BoxFuture<'_, Result<Option<String>, Diagnostic>> {
         Box::pin(async move {
-            // As in Ansible, a timed pause takes no answer.
-            if let Some(limit) = prompt.limit {
-                self.show(Event::Message(prompt.text));
-                tokio::time::sleep(limit).await;
-                return Ok(None);
-            }
             if !io::stdin().is_terminal() {
                 return Ok(None);
             }

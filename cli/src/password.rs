@@ -9,10 +9,10 @@ use winvoke_controller::Config;
 use winvoke_conventions::text::{self, DecodedText, MIB, ReadError};
 use winvoke_inventory::BecomeKeywords;
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Failure, Result};
 
 /// Asks for the passwords of the connection and of become, or reads them, where `config` says so.
-pub(crate) fn obtain_all(config: &mut Config) -> Result<(), Failure> {
+pub(crate) fn obtain_all(config: &mut Config) -> Result<()> {
     let prompt = config.ask_pass.then_some("Connection password: ");
     config.password = obtain(
         prompt,
@@ -43,7 +43,7 @@ fn obtain(
     prompt: Option<&str>,
     file_flag: &str,
     file: Option<&Path>,
-) -> Result<Option<SecretString>, Failure> {
+) -> Result<Option<SecretString>> {
     let password = match (prompt, file) {
         (Some(prompt), _) => ask(prompt, file_flag)?,
         (None, Some(file)) => from_file(file)?,
@@ -52,7 +52,7 @@ fn obtain(
     Ok((!password.is_empty()).then(|| password.into()))
 }
 
-pub(crate) fn ask(prompt: &str, file_flag: &str) -> Result<String, Failure> {
+pub(crate) fn ask(prompt: &str, file_flag: &str) -> Result<String> {
     rpassword::prompt_password(prompt)
         .or_else(|error| {
             // Without a terminal, Ansible reads the answer from stdin.
@@ -63,12 +63,12 @@ pub(crate) fn ask(prompt: &str, file_flag: &str) -> Result<String, Failure> {
             Ok(without_line_end(&line))
         })
         .map_err(|error| {
-            Failure::new(Exit::Error, format!("Cannot ask for the password: {error}"))
+            Failure::error(format!("Cannot ask for the password: {error}"))
                 .hint(format!("Without a terminal, use {file_flag}."))
         })
 }
 
-fn from_file(path: &Path) -> Result<String, Failure> {
+fn from_file(path: &Path) -> Result<String> {
     let read = || {
         let line = |bytes: Vec<u8>| {
             text::decode(&bytes)
@@ -91,10 +91,10 @@ fn from_file(path: &Path) -> Result<String, Failure> {
         }
     };
     read().map_err(|error| {
-        Failure::new(
-            Exit::Error,
-            format!("Cannot read the password from {}: {error}", path.display()),
-        )
+        Failure::error(format!(
+            "Cannot read the password from {}: {error}",
+            path.display()
+        ))
         .hint("Name a file that holds the password, or an executable file that prints it.")
     })
 }

@@ -11,7 +11,7 @@ use winvoke_playbook::{Engine, Frontend, RunOptions};
 use winvoke_template::Value;
 use winvoke_yaml::{Node, Vault};
 
-use crate::failure::Failure;
+use crate::failure::Result;
 use crate::mailbox::{Inbox, mailbox};
 use crate::output::Console;
 use crate::{args, vault};
@@ -23,13 +23,22 @@ pub(crate) struct ProjectFiles {
 }
 
 impl ProjectFiles {
-    /// `folder` may hold further `group_vars` and `host_vars`.
+    /// For a command without a playbook.
     pub(crate) fn load(
+        config: &Config,
+        extra_vars: &[String],
+        console: &mut Console,
+    ) -> Result<Self> {
+        Self::load_beside(config, extra_vars, &config.playbook_folder(), console)
+    }
+
+    /// `folder` may hold further `group_vars` and `host_vars`.
+    pub(crate) fn load_beside(
         config: &Config,
         extra_vars: &[String],
         folder: &Path,
         console: &mut Console,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self> {
         let vault = vault::open(config, console)?;
         let extra_vars = args::extra_vars(extra_vars, &vault, config.merges_hashes())?;
         console.warn_all(&extra_vars.warnings);

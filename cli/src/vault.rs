@@ -6,7 +6,7 @@ use std::path::Path;
 use winvoke_conventions::text::{self, MIB};
 use winvoke_yaml::Vault;
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Failure, Result};
 use crate::output::Console;
 use crate::password;
 use winvoke_controller::Config;
@@ -15,7 +15,7 @@ use winvoke_conventions::paths;
 const PROMPTS: [&str; 2] = ["prompt", "prompt_ask_vault_pass"];
 
 /// As in Ansible, a file that cannot be read is an error only if no other gives a password.
-pub(crate) fn open(config: &Config, console: &mut Console) -> Result<Vault, Failure> {
+pub(crate) fn open(config: &Config, console: &mut Console) -> Result<Vault> {
     let default = config.vault_identity.as_str();
     let configured = config
         .vault_password_file
@@ -49,7 +49,7 @@ pub(crate) fn open(config: &Config, console: &mut Console) -> Result<Vault, Fail
         }
     }
     if !failures.is_empty() && vault.secrets().next().is_none() {
-        return Err(Failure::new(Exit::Error, failures.join("\n"))
+        return Err(Failure::error(failures.join("\n"))
             .hint("Name a file that holds the password, or an executable file that prints it."));
     }
     console.warn_all(&failures);
@@ -65,16 +65,14 @@ pub(crate) fn is_prompt(identity: &str) -> bool {
     PROMPTS.contains(&source)
 }
 
-fn ask(id: &str, default: &str) -> Result<String, Failure> {
+fn ask(id: &str, default: &str) -> Result<String> {
     let prompt = if id == default {
         "Vault password: ".to_owned()
     } else {
         format!("Vault password ({id}): ")
     };
     match password::ask(&prompt, "--vault-password-file")?.trim_ascii() {
-        "" => {
-            Err(Failure::new(Exit::Error, "The vault password is empty").hint("Type the password."))
-        }
+        "" => Err(Failure::error("The vault password is empty").hint("Type the password.")),
         answer => Ok(answer.to_owned()),
     }
 }

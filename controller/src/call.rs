@@ -9,7 +9,7 @@ use winvoke_conventions::names;
 use winvoke_executor::{Background, Task};
 use winvoke_template::Scope;
 
-use crate::config::Config;
+use crate::Controller;
 use crate::sources::TaskSources;
 use crate::target::Target;
 
@@ -39,47 +39,48 @@ pub struct CallSite {
     pub search_path: Vec<PathBuf>,
 }
 
-impl Call {
-    pub(crate) fn into_task(self, config: &Config, complete: impl FnOnce(Task) -> Task) -> Task {
-        let mut task = Task::new(self.module);
-        task.args = self.args;
-        task.check_mode = self.check_mode;
-        task.environment = self.environment;
-        task.timeout = self.timeout;
-        task.is_last = self.is_last;
-        let poll = self.poll.unwrap_or(seconds(config.poll_interval));
+impl Controller {
+    pub fn task(&self, call: Call, site: CallSite, target: &Target) -> Task {
+        let mut task = Task::new(call.module);
+        task.args = call.args;
+        task.check_mode = call.check_mode;
+        task.environment = call.environment;
+        task.timeout = call.timeout;
+        task.is_last = call.is_last;
+        let poll = call.poll.unwrap_or(seconds(self.config.poll_interval));
         task.background =
-            (!self.job_limit.is_zero()).then(|| Background::new(self.job_limit, poll));
-        let mut task = complete(task);
-        task.diff = self.diff.unwrap_or(task.diff);
-        task.no_log = self.no_log.unwrap_or(task.no_log);
+            (!call.job_limit.is_zero()).then(|| Background::new(call.job_limit, poll));
+        let mut task = self.complete(task, site, target);
+        task.diff = call.diff.unwrap_or(task.diff);
+        task.no_log = call.no_log.unwrap_or(task.no_log);
         task
     }
-}
 
-pub(crate) fn complete(
-    mut task: Task,
-    config: &Config,
-    sources: TaskSources,
-    search_path: Vec<PathBuf>,
-    target: &Target,
-) -> Task {
-    if names::core(&task.module) == "gather_facts" {
-        // That option is for several facts modules, and there is one.
-        task.args.shift_remove("parallel");
-        task.module = "setup".into();
+    /// Fills in what a task leaves open.
+    pub fn complete(&self, mut task: Task, site: CallSite, target: &Target) -> Task {
+        let config = &self.config;
+        if names::core(&task.module) == "gather_facts" {
+            // That option is for several facts modules, and there is one.
+            task.args.shift_remove("parallel");
+            task.module = "setup".into();
+        }
+        task.diff |= config.always_diff;
+        task.no_log |= config.no_log;
+        task.verbosity = task.verbosity.max(config.verbosity);
+        let configured = (config.task_timeout > 0).then(|| seconds(config.task_timeout));
+        task.timeout = task.timeout.or(configured);
+        task.run_as = task.run_as.or_else(|| target.resolved.run_as.clone());
+        let sources = TaskSources {
+            templar: self.templar.clone(),
+            vault: self.vault.clone(),
+            scope: site.scope,
+        };
+        task.sources = task.sources.or_else(|| Some(Arc::new(sources)));
+        if task.search_path.is_empty() {
+            task.search_path = site.search_path;
+        }
+        task
     }
-    task.diff |= config.always_diff;
-    task.no_log |= config.no_log;
-    task.verbosity = task.verbosity.max(config.verbosity);
-    let configured = (config.task_timeout > 0).then(|| seconds(config.task_timeout));
-    task.timeout = task.timeout.or(configured);
-    task.run_as = task.run_as.or_else(|| target.resolved.run_as.clone());
-    task.sources = task.sources.or_else(|| Some(Arc::new(sources)));
-    if task.search_path.is_empty() {
-        task.search_path = search_path;
-    }
-    task
 }
 
 fn seconds(count: u32) -> Duration {

@@ -105,22 +105,12 @@ fn interpreter_of(script: &Path) -> Option<PathBuf> {
 
 /// The package folders under an installation prefix, newest Python first.
 fn site_folders(prefix: &Path) -> Vec<PathBuf> {
-    let entries = prefix
-        .join("lib")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut pythons: Vec<(Vec<u32>, PathBuf)> = entries
-        .filter_map(|entry| {
-            let name = entry.file_name();
-            let version = name.to_str()?.strip_prefix("python")?.split('.');
-            Some((
-                version.map_while(|part| part.parse().ok()).collect(),
-                entry.path(),
-            ))
-        })
-        .collect();
+    let python = |(name, path): (String, PathBuf)| {
+        let version = name.strip_prefix("python")?.split('.');
+        let version: Vec<u32> = version.map_while(|part| part.parse().ok()).collect();
+        Some((version, path))
+    };
+    let mut pythons = Vec::from_iter(paths::children(&prefix.join("lib")).filter_map(python));
     pythons.sort();
     let newest_first = pythons.into_iter().rev();
     newest_first

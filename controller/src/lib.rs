@@ -66,20 +66,6 @@ impl Controller {
         Target::resolve(&self.config, &self.templar, host, keywords)
     }
 
-    pub fn task(&self, call: Call, site: CallSite, target: &Target) -> Task {
-        call.into_task(&self.config, |task| self.complete(task, site, target))
-    }
-
-    /// Fills in what a task leaves open.
-    pub fn complete(&self, task: Task, site: CallSite, target: &Target) -> Task {
-        let sources = TaskSources {
-            templar: self.templar.clone(),
-            vault: self.vault.clone(),
-            scope: site.scope,
-        };
-        call::complete(task, &self.config, sources, site.search_path, target)
-    }
-
     /// Runs a task in one of the host's warm sessions, if it needs any.
     pub async fn run(
         &self,

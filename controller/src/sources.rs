@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Map, Value as Json};
-use winvoke_conventions::{Diagnostic, boolean, paths};
+use winvoke_conventions::{Diagnostic, boolean, json_text, paths};
 use winvoke_executor::{Error, Sources};
 use winvoke_template::{FileOptions, Scope, Templar, TemplateFile, Text, Value};
 use winvoke_yaml::{Position, Vault};
@@ -112,8 +112,5 @@ fn newline(option: Option<&str>) -> winvoke_template::Result<&'static str> {
 }
 
 fn is_yes(value: &Json) -> bool {
-    let text = value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned);
-    boolean::parse(&text) == Some(true)
+    boolean::parse(&json_text(value)) == Some(true)
 }

@@ -34,3 +34,9 @@ pub fn gathers_facts(module: &str) -> bool {
 
 /// The argument in which a module finds its free-form text.
 pub const FREE_FORM: &str = "_raw_params";
+
+/// ASCII letters, digits and underscores, with no digit first.
+pub fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

@@ -1,5 +1,6 @@
 //! Paths on the controller: `~`, `$NAME`, `..` and the folders of collections.
 
+use std::fs::DirEntry;
 use std::path::{Component, Path, PathBuf};
 
 const COLLECTIONS: &str = "ansible_collections";
@@ -69,6 +70,16 @@ pub fn normalise(path: &Path) -> PathBuf {
 /// `name` as seen from `folder`: absolute, with `~` expanded, and without `.` or `..`.
 pub fn locate(folder: &Path, name: impl AsRef<Path>) -> PathBuf {
     normalise(&absolute(folder.join(expand_home(name))))
+}
+
+/// What a folder holds, as far as it can be read.
+pub fn entries(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    folder.read_dir().into_iter().flatten().flatten()
+}
+
+/// The names and paths of those entries whose name is Unicode.
+pub fn children(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+    entries(folder).filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())))
 }
 
 /// The `ansible_collections` folder. People name either that or the folder that holds it.

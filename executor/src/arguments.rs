@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value, json};
 use winvoke_conventions::ANSIBLE_VERSION;
+use winvoke_conventions::python::shell_word;
 
-use crate::{Error, ErrorKind, SessionOptions, Task};
+use crate::{Error, SessionOptions, Task};
 
 /// The task's own arguments, and the `_ansible_*` ones that every module expects.
 pub(crate) fn complete(task: &Task, options: &SessionOptions) -> Map<String, Value> {
@@ -42,8 +43,7 @@ pub(crate) fn check(task: &Task) -> Result<(), Error> {
         name.is_empty() || name.contains(['=', '\0']) || value.contains('\0')
     };
     if let Some((name, _)) = task.environment.iter().find(invalid) {
-        return Err(Error::new(
-            ErrorKind::Task,
+        return Err(Error::task(
             format!("{name:?} cannot be set as an environment variable"),
             "a name must not be empty or hold `=`, and neither it nor its value may hold NUL",
         ));
@@ -56,16 +56,6 @@ pub(crate) fn as_pairs(arguments: &Map<String, Value>) -> String {
     arguments.iter().fold(String::new(), |text, (name, value)| {
         text + name + "=" + &shell_word(&python_text(value)) + " "
     })
-}
-
-fn shell_word(text: &str) -> String {
-    let plain =
-        |character: char| character.is_ascii_alphanumeric() || "_@%+=:,./-".contains(character);
-    if !text.is_empty() && text.chars().all(plain) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r#"'"'"'"#))
-    }
 }
 
 pub(crate) fn python_text(value: &Value) -> String {
@@ -84,23 +74,15 @@ fn python_literal(value: &Value) -> String {
         Value::Number(number) => number.to_string(),
         Value::String(text) => quoted(text),
         Value::Array(items) => {
-            format!(
-                "[{}]",
-                items
-                    .iter()
-                    .map(python_literal)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
+            let items = Vec::from_iter(items.iter().map(python_literal));
+            format!("[{}]", items.join(", "))
         }
         Value::Object(fields) => {
             let field = |(name, value): (&String, _)| {
                 format!("{}: {}", quoted(name), python_literal(value))
             };
-            format!(
-                "{{{}}}",
-                fields.iter().map(field).collect::<Vec<_>>().join(", ")
-            )
+            let fields = Vec::from_iter(fields.iter().map(field));
+            format!("{{{}}}", fields.join(", "))
         }
     }
 }

@@ -11,8 +11,7 @@ use crate::supervisor::{
 use crate::worker::{Lost, Reply, Request, aside};
 use crate::wrapper::Wrapper;
 use crate::{
-    Error, Findings, Isolation, Library, Manifest, Task, TaskResult, arguments, escalation,
-    isolation,
+    Error, Findings, Library, Manifest, Task, TaskResult, arguments, escalation, isolation,
 };
 
 pub(crate) struct Dispatcher<'a> {
@@ -36,11 +35,11 @@ impl Dispatcher<'_> {
         let coverage = self.supervisor.options.coverage.as_ref();
         let coverage = coverage.filter(|_| manifest.name() != STATUS_MODULE);
         let coverage = coverage.and_then(|coverage| coverage.wrapper(&task.module, &manifest));
-        let run_as = escalation::wrapper(task, &manifest)?;
+        let identity = escalation::identity(task, &manifest);
+        let run_as = escalation::wrapper(identity.as_ref())?;
         // At -v, the check runs all the same, for the reasons that it gives.
-        let is_last = (task.is_last && task.verbosity == 0 && !detached)
-            || self.supervisor.options.isolation == Isolation::Process
-            || self.supervisor.runs_one_task_per_worker();
+        let is_last =
+            (task.is_last && task.verbosity == 0 && !detached) || !self.supervisor.keeps_workers();
         let check = match detached || is_last {
             true => Vec::new(),
             false => isolation::wrappers(task, &manifest, false),
@@ -70,16 +69,10 @@ impl Dispatcher<'_> {
             },
         };
         self.note_outcome(task, &manifest, &result);
-        self.supervisor.keeps_runas |= escalation::uses_runas(task, &manifest);
-        if is_last {
-            self.supervisor.end_worker().await;
-        } else if let Some(reason) = self
-            .supervisor
-            .worker
-            .as_mut()
-            .and_then(|worker| worker.spent.take())
-        {
-            self.supervisor.retire(&reason).await;
+        self.supervisor.keeps_runas |= escalation::is_runas(identity.as_ref());
+        match is_last {
+            true => self.supervisor.end_worker().await,
+            false => self.supervisor.retire_if_spent().await,
         }
         result.add_warnings(self.supervisor.warnings.drain(..));
         Ok(result)

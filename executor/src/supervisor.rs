@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 use winvoke_connection::{Connection, Process};
 
 use crate::worker::{Compiled, Lost, Worker};
-use crate::{Error, ErrorKind, PowerShellInfo, SessionOptions, TaskResult};
+use crate::{Error, ErrorKind, Isolation, PowerShellInfo, SessionOptions, TaskResult};
 
 /// How often a worker is started for one task before giving up. The task runs in at most one.
 pub(crate) const START_ATTEMPTS: usize = 5;
@@ -87,6 +87,16 @@ impl Supervisor {
 
     pub(crate) fn runs_one_task_per_worker(&self) -> bool {
         self.input_stalls == Some(true)
+    }
+
+    pub(crate) fn keeps_workers(&self) -> bool {
+        self.options.isolation != Isolation::Process && !self.runs_one_task_per_worker()
+    }
+
+    pub(crate) async fn retire_if_spent(&mut self) {
+        if let Some(reason) = self.worker.as_mut().and_then(|worker| worker.spent.take()) {
+            self.retire(&reason).await;
+        }
     }
 
     pub(crate) async fn retire_undelivered(&mut self) {

@@ -1,9 +1,10 @@
 //! Code that stands between a request and its module, on the host.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use serde_json::{Value, json};
+use winvoke_conventions::lock;
 
 use crate::Error;
 use crate::library::{Unit, extension_units};
@@ -31,7 +32,7 @@ impl Wrapper {
     }
 
     pub(crate) fn link(self) -> Result<Linked, Error> {
-        let mut known = ASSEMBLIES.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&ASSEMBLIES);
         if !known.contains_key(self.extension) {
             known.insert(self.extension, extension_units(self.extension)?.into());
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use glob::Pattern;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
+use winvoke_conventions::json_list;
 
 use crate::error::{Error, Result, cannot};
 use crate::install::{InstallEvent, Report};
@@ -135,7 +136,7 @@ impl Folder {
     fn ignored(&self) -> Vec<Pattern> {
         let name = &self.metadata.name;
         let archives = format!("{}-{}-*.tar.gz", name.namespace, name.collection);
-        let own = list(&self.info["build_ignore"]);
+        let own = json_list(self.info["build_ignore"].clone());
         let texts = own
             .iter()
             .filter_map(Value::as_str)
@@ -157,11 +158,11 @@ impl Folder {
             "namespace": info["namespace"],
             "name": info["name"],
             "version": version::shown(self.metadata.version.as_ref()),
-            "authors": list(&info["authors"]),
+            "authors": json_list(info["authors"].clone()),
             "readme": info["readme"],
-            "tags": list(&info["tags"]),
+            "tags": json_list(info["tags"].clone()),
             "description": info["description"],
-            "license": list(&info["license"]),
+            "license": json_list(info["license"].clone()),
             "license_file": info["license_file"],
             "dependencies": info["dependencies"].as_object().cloned().unwrap_or_default(),
             "repository": info["repository"],
@@ -169,14 +170,6 @@ impl Folder {
             "homepage": info["homepage"],
             "issues": info["issues"],
         })
-    }
-}
-
-fn list(value: &Value) -> Vec<Value> {
-    match value {
-        Value::Null => Vec::new(),
-        Value::Array(items) => items.clone(),
-        one => vec![one.clone()],
     }
 }
 

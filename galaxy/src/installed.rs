@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use winvoke_conventions::paths;
+
 use crate::error::Result;
 use crate::metadata::{self, Metadata};
 use crate::name::Name;
@@ -75,11 +77,8 @@ pub fn installed_in(root: &Path) -> Vec<Installed> {
 }
 
 pub(crate) fn folders_in(parent: &Path) -> Vec<(String, PathBuf)> {
-    let entries = parent.read_dir().into_iter().flatten().flatten();
-    let named =
-        entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())));
-    let mut folders =
-        Vec::from_iter(named.filter(|(name, path)| name != "__pycache__" && path.is_dir()));
+    let mut folders = Vec::from_iter(paths::children(parent));
+    folders.retain(|(name, path)| name != "__pycache__" && path.is_dir());
     folders.sort();
     folders
 }

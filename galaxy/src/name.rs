@@ -2,6 +2,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use winvoke_conventions::names;
+
 use crate::error::{Error, Result};
 
 const LONGEST_PART: usize = 100;
@@ -20,11 +22,7 @@ impl Name {
 }
 
 fn is_identifier(part: &str) -> bool {
-    part.len() <= LONGEST_PART
-        && part.starts_with(|first: char| !first.is_ascii_digit())
-        && part
-            .chars()
-            .all(|it| it.is_ascii_alphanumeric() || it == '_')
+    part.len() <= LONGEST_PART && names::is_identifier(part)
 }
 
 impl FromStr for Name {

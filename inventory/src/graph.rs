@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use winvoke_conventions::hosts::Address;
-use winvoke_yaml::{Node, Position, Value};
+use winvoke_yaml::{Mapping, Node, Position, Value};
 
 use crate::Error;
 use crate::variable::Vars;
@@ -34,7 +34,7 @@ pub(crate) struct Group {
     pub(crate) vars: Vec<Arc<Vars>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct GroupGraph {
     /// The files, by their absolute paths, and the host lists. The last is being read.
     pub(crate) sources: Vec<String>,
@@ -47,13 +47,7 @@ pub(crate) struct GroupGraph {
 
 impl GroupGraph {
     pub(crate) fn new() -> Self {
-        let mut graph = Self {
-            sources: Vec::new(),
-            hosts: IndexMap::new(),
-            groups: IndexMap::new(),
-            warnings: Vec::new(),
-            ranged_hosts: 0,
-        };
+        let mut graph = Self::default();
         graph.add_group("all");
         graph.add_group("ungrouped");
         graph.link(ALL, UNGROUPED, None);
@@ -127,6 +121,10 @@ impl GroupGraph {
         host.groups.insert(group);
         self.groups[group].hosts.insert(index);
         index
+    }
+
+    pub(crate) fn host_name(&self, host: usize) -> &str {
+        self.hosts.get_index(host).map_or("", |(name, _)| name)
     }
 
     pub(crate) fn set_group_var(
@@ -291,7 +289,7 @@ impl GroupGraph {
 }
 
 /// The entries of a mapping as variables.
-pub(crate) fn vars_of(mapping: &winvoke_yaml::Mapping) -> Result<Vars, Error> {
+pub(crate) fn vars_of(mapping: &Mapping) -> Result<Vars, Error> {
     mapping
         .iter()
         .map(|(key, value)| Ok((name_of(key, "variable")?.to_owned(), value.clone().into())))

@@ -9,17 +9,16 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use regex::Regex;
 use winvoke_conventions::hosts::Address;
+use winvoke_conventions::pattern;
 use winvoke_yaml::Position;
 
 use crate::Error;
 use crate::graph::{GroupGraph, UNGROUPED};
 use crate::variable::Vars;
 
-static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$").expect("the pattern is valid")
-});
-static CHILD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^([^:\]\s=]+)\s*(?:#.*)?$").expect("the pattern is valid"));
+static HEADER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$"));
+static CHILD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([^:\]\s=]+)\s*(?:#.*)?$"));
 
 const HEADER_FORMS: &str = "write [name], [name:vars] or [name:children], \
      without spaces; only a # comment may follow";

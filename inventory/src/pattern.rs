@@ -82,8 +82,7 @@ impl Membership for GroupGraph {
     fn hosts_of(&self, group: &str) -> Vec<&str> {
         let group = self.groups.get_index_of(group);
         let members = group.into_iter().flat_map(|group| self.members(group));
-        let hosts = members.filter_map(|index| self.hosts.get_index(index));
-        hosts.map(|(name, _)| name.as_str()).collect()
+        members.map(|host| self.host_name(host)).collect()
     }
 
     fn host(&self, name: &str) -> Option<&str> {

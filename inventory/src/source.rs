@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use winvoke_conventions::hosts::Address;
-use winvoke_conventions::paths::expand_home;
+use winvoke_conventions::paths::{absolute, expand_home};
+use winvoke_conventions::pattern;
 use winvoke_yaml::{Document, Node, Position, Vault};
 
 use crate::graph::{GroupGraph, UNGROUPED};
@@ -18,9 +19,8 @@ const IGNORED_ENDINGS: [&str; 12] = [
 ];
 
 /// A line that no INI inventory has: a directive, `---`, a brace, a list item or `name:`.
-static YAML_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?:%|---|\{|- |[^=\[#;]*[^=\[#;:]:(?:\s|$))").expect("the pattern is valid")
-});
+static YAML_LINE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:%|---|\{|- |[^=\[#;]*[^=\[#;:]:(?:\s|$))"));
 
 /// Returns the folder in which the source's `group_vars` and `host_vars` would be.
 pub(crate) fn read(
@@ -75,8 +75,7 @@ fn read_list(graph: &mut GroupGraph, list: &str) {
 }
 
 fn read_file(graph: &mut GroupGraph, path: &Path, vault: &Vault) -> Result<(), Error> {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    graph.sources.push(absolute.display().to_string());
+    graph.sources.push(absolute(path).display().to_string());
     if script::is_program(path) {
         return script::read(graph, path);
     }

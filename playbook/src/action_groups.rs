@@ -1,50 +1,45 @@
 //! The `group/` names of `module_defaults`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use serde_json::Value as Json;
-use winvoke_conventions::{lock, paths};
+use winvoke_conventions::{json_items, lock, paths};
 
 use crate::{Error, Result};
 
 /// Whether a collection's `action_groups` put the action in the group.
 pub(crate) fn is_in_group(roots: &[PathBuf], action: &str, group: &str) -> Result<bool> {
-    let [namespace, owner, name] = group.splitn(3, '.').collect::<Vec<_>>()[..] else {
-        return Err(Error::new(format!(
-            "could not resolve the module_defaults group {group}"
-        ))
-        .with_hint("write it in full: group/NAMESPACE.COLLECTION.NAME"));
+    let unresolved = |hint| {
+        let cause = format!("could not resolve the module_defaults group {group}");
+        Error::new(cause).with_hint(hint)
     };
-    let (mut pending, mut seen) = (
-        vec![(namespace.to_owned(), owner.to_owned(), name.to_owned())],
-        Vec::new(),
-    );
-
+    if group.matches('.').count() < 2 {
+        return Err(unresolved(
+            "write it in full: group/NAMESPACE.COLLECTION.NAME",
+        ));
+    }
+    let (mut pending, mut seen) = (vec![group.to_owned()], HashSet::new());
     while let Some(next) = pending.pop() {
-        if seen.contains(&next) {
+        let [namespace, owner, name] = next.splitn(3, '.').collect::<Vec<_>>()[..] else {
+            continue;
+        };
+        if !seen.insert(next.clone()) {
             continue;
         }
-        let (namespace, owner, name) = &next;
         let folder = paths::find_collection(roots, namespace, owner);
         let runtime = (folder.map(|folder| folder.join("meta/runtime.yml")))
             .filter(|file| file.is_file())
             .map(|file| runtime(&file))
             .transpose()?;
         let runtime = runtime.unwrap_or_default();
-        let Some(members) = runtime["action_groups"][name].as_array() else {
-            return Err(Error::new(format!(
-                "could not resolve the module_defaults group {group}"
-            ))
-            .with_hint("install its collection, and see action_groups in meta/runtime.yml"));
-        };
-        let full = |name: &str| {
-            if name.contains('.') {
-                name.to_owned()
-            } else {
-                format!("{namespace}.{owner}.{name}")
-            }
+        let members = runtime["action_groups"][name].as_array().ok_or_else(|| {
+            unresolved("install its collection, and see action_groups in meta/runtime.yml")
+        })?;
+        let full = |name: &str| match name.contains('.') {
+            true => name.to_owned(),
+            false => format!("{namespace}.{owner}.{name}"),
         };
         for member in members {
             if member
@@ -53,18 +48,9 @@ pub(crate) fn is_in_group(roots: &[PathBuf], action: &str, group: &str) -> Resul
             {
                 return Ok(true);
             }
-            let extended = &member["metadata"]["extend_group"];
-            let extended = extended
-                .as_array()
-                .map_or(std::slice::from_ref(extended), |all| all);
-            for other in extended.iter().filter_map(|other| other.as_str()) {
-                if let [namespace, owner, name] = full(other).splitn(3, '.').collect::<Vec<_>>()[..]
-                {
-                    pending.push((namespace.into(), owner.into(), name.into()));
-                }
-            }
+            let extended = json_items(&member["metadata"]["extend_group"]);
+            pending.extend(extended.iter().filter_map(Json::as_str).map(full));
         }
-        seen.push(next);
     }
     Ok(false)
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use winvoke_executor::Deprecation;
-use winvoke_template::{Scope, Value};
+use winvoke_template::{Scope, Templar, Value};
 
-use crate::model::{Keyword, PlayState, RenderKeywords, Task};
+use crate::model::{Keyword, PlayState, PlayTask, RenderKeywords};
 use crate::outcome::{Change, Include};
 use crate::value::{seconds, vars};
 use crate::{Engine, Error, Result, Vars};
@@ -14,8 +14,9 @@ use crate::{Engine, Error, Result, Vars};
 /// One attempt of one item, as a built-in or a module gets it.
 pub(crate) struct Attempt<'a> {
     pub(crate) engine: &'a Arc<Engine>,
+    pub(crate) templar: &'a Templar,
     pub(crate) state: &'a PlayState,
-    pub(crate) task: &'a Task,
+    pub(crate) task: &'a PlayTask,
     pub(crate) host: &'a str,
     pub(crate) delegate: Option<&'a str>,
     /// The task's variables, with the loop's.
@@ -56,6 +57,17 @@ impl ActionResult {
         Self::of(vars([("failed", true.into()), ("msg", message.into())]))
     }
 
+    pub(crate) fn set(&mut self, name: impl Into<String>, value: impl Into<Value>) {
+        self.values.insert(name.into(), value.into());
+    }
+
+    pub(crate) fn always_shown(self, always_show: bool) -> Self {
+        Self {
+            always_show,
+            ..self
+        }
+    }
+
     pub(crate) fn flag(&self, name: &str) -> bool {
         self.values
             .get(name)
@@ -66,9 +78,7 @@ impl ActionResult {
 impl Attempt<'_> {
     /// An inherited keyword, resolved. `None` if it is unset or `omit` at every level.
     pub(crate) fn keyword(&self, name: Keyword) -> Result<Option<Value>> {
-        self.engine
-            .templar()
-            .keyword(&self.task.level, name, self.scope)
+        self.templar.keyword(&self.task.level, name, self.scope)
     }
 
     /// A keyword in seconds.
@@ -78,8 +88,7 @@ impl Attempt<'_> {
     }
 
     pub(crate) fn flag_keyword(&self, name: Keyword) -> Result<Option<bool>> {
-        self.engine
-            .templar()
+        self.templar
             .flag_keyword(&self.task.level, name, self.scope)
     }
 }

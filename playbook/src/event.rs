@@ -18,13 +18,13 @@ use crate::{Error, Result};
 pub trait Frontend: Send + Sync {
     /// Must not block.
     fn show(&self, event: Event);
-    /// `None` if there is no terminal, or the time ran out.
+    /// `None` if there is no terminal.
     fn ask(&self, prompt: Prompt) -> BoxFuture<'_, Result<Option<String>>>;
 }
 
 /// The frontend, and what it has been warned of.
 pub(crate) struct Events {
-    pub(crate) frontend: Arc<dyn Frontend>,
+    frontend: Arc<dyn Frontend>,
     warned: Mutex<HashSet<String>>,
 }
 
@@ -38,6 +38,14 @@ impl Events {
         self.frontend.show(event);
     }
 
+    pub(crate) fn warn(&self, warning: impl Into<String>) {
+        self.show(Event::Warning(warning.into()));
+    }
+
+    pub(crate) async fn ask(&self, text: String, echo: bool) -> Result<Option<String>> {
+        self.frontend.ask(Prompt { text, echo }).await
+    }
+
     pub(crate) fn warn_once(&self, warning: String) {
         if lock(&self.warned).insert(warning.clone()) {
             self.show(Event::Warning(warning));
@@ -48,7 +56,6 @@ impl Events {
 pub struct Prompt {
     pub text: String,
     pub echo: bool,
-    pub limit: Option<Duration>,
 }
 
 pub enum Event {
@@ -59,7 +66,6 @@ pub enum Event {
     /// Once for each batch of `serial`.
     PlayStart {
         name: String,
-        check_mode: bool,
     },
     NoHostsMatched,
     NoHostsLeft,
@@ -71,7 +77,6 @@ pub enum Event {
         is_handler: bool,
         /// False under `free` and `host_pinned`.
         in_lockstep: bool,
-        check_mode: bool,
     },
     /// One item of a loop.
     Item(HostResult),

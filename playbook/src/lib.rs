@@ -36,7 +36,7 @@ pub use load::{AdHocTask, Listing, listing, pairs, playbook_in_collection};
 pub use logins::planned_settings;
 pub use model::Playbook;
 pub use schedule::run;
-pub use vars::{AdHocScopes, RunOptions, ansible_version};
+pub use vars::{AdHocScopes, RunOptions};
 use winvoke_conventions::Diagnostic as Error;
 use winvoke_template::Result;
 

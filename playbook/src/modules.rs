@@ -108,7 +108,7 @@ impl ModuleIndex {
         name: &str,
         has_local_host: impl FnOnce() -> bool,
     ) -> Result<Vec<String>> {
-        let library = self.with_current(|current| Arc::clone(&current.library));
+        let library = self.library();
         match library.check(name) {
             Err(_) if Builtin::named(name).is_some() => Ok(Vec::new()),
             Err(_) if self.check_module(name).is_ok() && has_local_host() => Ok(Vec::new()),
@@ -118,7 +118,7 @@ impl ModuleIndex {
 
     /// The modules that a task can see, and its action's name there (the keyword `collections`).
     pub(crate) fn find_module(&self, level: &Level, action: &str) -> (Arc<Library>, String) {
-        let library = self.with_current(|current| Arc::clone(&current.library));
+        let library = self.library();
         let lists = if action.contains('.') {
             Vec::new()
         } else {
@@ -166,6 +166,10 @@ impl ModuleIndex {
         }))
     }
 
+    fn library(&self) -> Arc<Library> {
+        self.with_current(|current| Arc::clone(&current.library))
+    }
+
     pub(crate) fn add_playbook_folder(&self, folder: &Path) {
         self.add_plugin_folder(folder);
         let collections = folder.join("collections");
@@ -209,16 +213,10 @@ impl ModuleIndex {
 
     /// Whether anything can run a task of this name.
     pub(crate) fn check_module(&self, name: &str) -> Result<RunsOn> {
-        let (library, known) = self.with_current(|current| {
-            (
-                Arc::clone(&current.library),
-                current.verdicts.get(name).cloned(),
-            )
-        });
-        if let Some(verdict) = known {
+        if let Some(verdict) = self.with_current(|current| current.verdicts.get(name).cloned()) {
             return verdict;
         }
-        let verdict = match (runs_on(&library, name), self.action_plugin(name)) {
+        let verdict = match (runs_on(&self.library(), name), self.action_plugin(name)) {
             (Ok(RunsOn::AnyHost), _) => Ok(RunsOn::AnyHost),
             (_, Some(plugin)) => {
                 let cause = format!("`{name}` is a Python action plugin, which winvoke cannot run");

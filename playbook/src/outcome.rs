@@ -6,7 +6,7 @@ use crate::{Status, Vars};
 
 /// Its events have been shown. The scheduler counts it, and applies its effects.
 #[derive(Clone)]
-pub(crate) struct Outcome {
+pub(crate) struct TaskOutcome {
     pub(crate) status: Status,
     /// Also set for a failure that changed something.
     pub(crate) changed: bool,
@@ -21,24 +21,21 @@ pub(crate) struct Outcome {
     pub(crate) includes: Vec<Include>,
 }
 
-/// `host` is set if the change is for another host than the task's: `delegate_facts`.
+/// Where a host keeps the variables that tasks give it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Store {
+    /// `register` and `set_fact`.
+    Set,
+    /// `include_vars`. These may be templates.
+    Included,
+    /// A module's `ansible_facts`, and a cacheable `set_fact`.
+    Facts,
+}
+
 #[derive(Clone)]
 pub(crate) enum Change {
-    /// `register` and `set_fact`.
-    Set {
-        host: Option<String>,
-        vars: Vars,
-    },
-    /// `include_vars`. These may be templates.
-    Included {
-        host: Option<String>,
-        vars: Vars,
-    },
-    /// A module's `ansible_facts`, and a cacheable `set_fact`.
-    Facts {
-        host: Option<String>,
-        facts: Vars,
-    },
+    /// It names a host if they are for another than the task's: `delegate_facts`.
+    Assign(Store, Option<String>, Vars),
     AddHost {
         name: String,
         groups: Vec<String>,
@@ -58,4 +55,10 @@ pub(crate) struct Include {
     /// The loop's variables.
     pub(crate) vars: Vars,
     pub(crate) label: Option<Value>,
+}
+
+impl Change {
+    pub(crate) fn is_of_inventory(&self) -> bool {
+        !matches!(self, Self::Assign(..))
+    }
 }

@@ -87,6 +87,17 @@ pub(crate) fn merged(weaker: &Value, stronger: &Value) -> Value {
     result.into()
 }
 
+/// Puts `stronger` over `vars`. With `merges`, a variable that both have is [`merged`].
+pub(crate) fn overlay(vars: &mut Vars, stronger: Vars, merges: bool) {
+    for (name, value) in stronger {
+        let value = match vars.get(&name).filter(|_| merges) {
+            Some(old) => merged(old, &value),
+            None => value,
+        };
+        vars.insert(name, value);
+    }
+}
+
 pub(crate) fn is_template(text: &str) -> bool {
     ["{{", "{%", "{#"].iter().any(|start| text.contains(start))
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::engine::Context;
-use crate::{Error, Result, Value};
+use crate::{Error, Result, Value, python};
 
 /// Its input is its first argument.
 pub(crate) type Filter = fn(&Value, &mut Call<'_>) -> Result;
@@ -33,9 +33,7 @@ impl Call<'_> {
             return Err(Error::new(format!("it takes at most {N} arguments")));
         }
         match self.named.keys().next() {
-            Some(name) => Err(Error::new(format!(
-                "it got an unexpected keyword argument '{name}'"
-            ))),
+            Some(name) => Err(unexpected_keyword(name)),
             None => Ok(bound),
         }
     }
@@ -69,4 +67,19 @@ impl Call<'_> {
     pub(crate) fn need<const N: usize>(&mut self, names: [&str; N]) -> Result<[Value; N]> {
         Ok(self.bind(names, N)?.map(Option::unwrap_or_default))
     }
+
+    /// Python's `value.name(*positional)`, for a string or bytes.
+    pub(crate) fn method(&self, value: &Value, name: &str, positional: Vec<Value>) -> Result {
+        let mut call = Call {
+            positional,
+            named: IndexMap::new(),
+            context: self.context,
+        };
+        python::call_method(value, name, &mut call)
+            .unwrap_or_else(|| Err(value.unexpected("a string")))
+    }
+}
+
+pub(crate) fn unexpected_keyword(name: &str) -> Error {
+    Error::new(format!("it got an unexpected keyword argument '{name}'"))
 }

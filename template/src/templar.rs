@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use indexmap::{IndexMap, IndexSet};
+use winvoke_conventions::lock;
 use winvoke_yaml::Vault;
 
 use crate::engine::{self, Context, Mode, SyntaxOptions, Template};
@@ -205,11 +206,7 @@ impl Templar {
 
     /// Warnings since the last call, each given once.
     pub fn take_warnings(&self) -> Vec<String> {
-        let (all, taken) = &mut *self
-            .0
-            .warnings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let (all, taken) = &mut *lock(&self.0.warnings);
         all.iter()
             .skip(std::mem::replace(taken, all.len()))
             .cloned()
@@ -217,10 +214,7 @@ impl Templar {
     }
 
     pub(crate) fn warn(&self, warning: String) {
-        self.0
-            .warnings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.warnings)
             .0
             .insert(self.vault().redact(&warning));
     }

@@ -12,13 +12,6 @@ pub struct ProjectError {
 }
 
 impl ProjectError {
-    pub(super) fn new(cause: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self {
-            cause: cause.into(),
-            hint: Some(hint.into()),
-        }
-    }
-
     pub(super) fn of(failure: impl Into<Failure>) -> Self {
         let Failure { cause, hint, .. } = failure.into();
         Self { cause, hint }

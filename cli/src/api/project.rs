@@ -51,12 +51,7 @@ impl Project {
         let mut config = configure(given)?;
         let mut console = Console::keeping_warnings();
         console.warn_all(&config.warnings);
-        let files = ProjectFiles::load(
-            &config,
-            &given.extra_vars,
-            &config.playbook_folder(),
-            &mut console,
-        )?;
+        let files = ProjectFiles::load(&config, &given.extra_vars, &mut console)?;
         password::obtain_all(&mut config)?;
         config.override_become(&given.become_keywords);
 
@@ -196,10 +191,9 @@ impl Project {
 
     fn scope(&self, name: &str) -> Result<HostScope, ProjectError> {
         if self.engine.vars.inventory.read().variables(name).is_none() {
-            return Err(ProjectError::new(
-                format!("the inventory has no host named '{name}'"),
-                "Give one host's name, not a group or a pattern. `winvoke inventory --graph` lists them.",
-            ));
+            let hint = "Give one host's name, not a group or a pattern. `winvoke inventory --graph` lists them.";
+            let failure = Failure::error(format!("the inventory has no host named '{name}'"));
+            return Err(ProjectError::of(failure.hint(hint)));
         }
         self.scopes
             .host(name)

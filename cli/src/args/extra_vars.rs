@@ -1,11 +1,10 @@
 //! `-e`: `key=value` pairs, inline YAML or JSON, or `@file`.
 
 use indexmap::IndexMap;
-use serde_json::Value;
 use winvoke_yaml::{Document, Node, Position, Vault};
 
-use super::{FREE_FORM, from_pairs, pairs, pairs_failure};
-use crate::failure::{Exit, Failure};
+use super::{FREE_FORM, pairs, pairs_failure};
+use crate::failure::{Failure, Result};
 use winvoke_conventions::paths;
 
 #[derive(Debug, Default)]
@@ -20,7 +19,7 @@ pub(crate) fn extra_vars(
     options: &[String],
     vault: &Vault,
     merges_hashes: bool,
-) -> Result<ExtraVars, Failure> {
+) -> Result<ExtraVars> {
     let mut merged = ExtraVars {
         merges_hashes,
         ..ExtraVars::default()
@@ -32,17 +31,12 @@ pub(crate) fn extra_vars(
             merged.add(Document::parse(option, "-e"), "-e")?;
         } else {
             let parsed = pairs::parse_pairs(option).map_err(|error| pairs_failure("-e", error))?;
-            let mut parsed = from_pairs(parsed);
-            if parsed
-                .values
-                .shift_remove(FREE_FORM)
-                .is_some_and(|text| !is_blank(&text))
-            {
+            let mut values = IndexMap::<_, _>::from_iter(parsed.pairs);
+            let stray = parsed.free_form.or(values.shift_remove(FREE_FORM));
+            if stray.is_some_and(|text| !text.trim().is_empty()) {
                 if option.starts_with(['/', '.']) {
-                    return Err(
-                        Failure::new(Exit::Options, "-e was given what looks like a path")
-                            .hint("To read variables from a file, write -e @FILE."),
-                    );
+                    return Err(Failure::usage("-e was given what looks like a path")
+                        .hint("To read variables from a file, write -e @FILE."));
                 }
                 merged.warnings.push(
                     "Ignoring words of -e that are not key=value. \
@@ -50,13 +44,12 @@ pub(crate) fn extra_vars(
                         .into(),
                 );
             }
-            merged
-                .values
-                .extend(parsed.values.into_iter().map(|(name, value)| {
-                    let text =
-                        winvoke_yaml::Value::String(value.as_str().unwrap_or_default().into());
-                    (name, Node::new(text, Position::new("-e", 1, 1)))
-                }));
+            for (name, text) in values {
+                let text = winvoke_yaml::Value::String(text.into());
+                merged
+                    .values
+                    .insert(name, Node::new(text, Position::new("-e", 1, 1)));
+            }
             merged.warnings.extend(parsed.warnings);
         }
     }
@@ -78,24 +71,14 @@ fn merged_mappings(weaker: &Node, stronger: &Node) -> Option<Node> {
     ))
 }
 
-fn is_blank(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| text.trim().is_empty())
-}
-
 impl ExtraVars {
-    fn add(
-        &mut self,
-        loaded: Result<Document, winvoke_yaml::Error>,
-        origin: &str,
-    ) -> Result<(), Failure> {
+    fn add(&mut self, loaded: Result<Document, winvoke_yaml::Error>, origin: &str) -> Result<()> {
         let document = loaded.map_err(|error| {
-            Failure::new(Exit::Error, format!("Cannot read extra variables: {error}"))
+            Failure::error(format!("Cannot read extra variables: {error}"))
                 .hint_if_any(error.hint())
         })?;
         let variables = document.root.as_mapping().ok_or_else(|| {
-            Failure::new(
-                Exit::Options,
-                format!("{origin}: extra variables must be a mapping"),
+            Failure::usage(format!("{origin}: extra variables must be a mapping"),
             )
             .hint(match document.root.as_str() {
  Some(text) if text.contains("$ANSIBLE_VAULT;") => "An encrypted file must start with $ANSIBLE_VAULT: remove whatever is before it.",

@@ -9,7 +9,7 @@ use winvoke_conventions::names::{self, FREE_FORM};
 use winvoke_playbook::Vars;
 use winvoke_playbook::pairs::{self, PairsError};
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 pub(crate) use extra_vars::extra_vars;
 
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub(crate) struct ModuleArguments {
 }
 
 /// Reads `-a`: a JSON object, `key=value` pairs or, for a command module, free-form text.
-pub(crate) fn module_arguments(module: &str, text: &str) -> Result<ModuleArguments, Failure> {
+pub(crate) fn module_arguments(module: &str, text: &str) -> Result<ModuleArguments> {
     let is_command = names::takes_command(module);
     let trimmed = text.trim();
     Ok(
@@ -37,22 +37,20 @@ pub(crate) fn module_arguments(module: &str, text: &str) -> Result<ModuleArgumen
 }
 
 /// The values as templates, unless they are marked `__ansible_unsafe` or `__ansible_vault`.
-pub(crate) fn templates(values: &Map<String, Value>) -> Result<Vars, Failure> {
+pub(crate) fn templates(values: &Map<String, Value>) -> Result<Vars> {
     let template = |(name, value): (&String, &Value)| {
-        let node = winvoke_yaml::load_str(&value.to_string(), "-a").map_err(|error| {
-            Failure::new(Exit::Options, error.to_string()).hint_if_any(error.hint())
-        })?;
+        let node = winvoke_yaml::load_str(&value.to_string(), "-a")
+            .map_err(|error| Failure::usage(error.to_string()).hint_if_any(error.hint()))?;
         Ok((name.clone(), winvoke_template::Value::from_node(&node)))
     };
     values.iter().map(template).collect()
 }
 
-fn from_json(text: &str) -> Result<ModuleArguments, Failure> {
+fn from_json(text: &str) -> Result<ModuleArguments> {
     let values = serde_json::from_str(text).map_err(|error| {
-        Failure::new(
-            Exit::Options,
-            format!("-a starts with '{{' but is not valid JSON: {error}"),
-        )
+        Failure::usage(format!(
+            "-a starts with '{{' but is not valid JSON: {error}"
+        ))
         .hint("Put names and strings in double quotes, and double each backslash.")
     })?;
     Ok(ModuleArguments {

@@ -4,7 +4,7 @@ use clap::Args;
 use serde_json::{Value, json};
 use winvoke_executor::{Manifest, SourceFile};
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Result};
 use crate::flags::LibraryFlags;
 use crate::output::Console;
 use winvoke_controller::Config;
@@ -24,7 +24,7 @@ pub(crate) struct ShowManifest {
 }
 
 impl ShowManifest {
-    pub(super) fn execute(self, config: Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, config: Config, console: &mut Console) -> Result<Exit> {
         let library = self.library.open(config);
         let manifest = library.manifest(&self.module)?;
         console.warn_all(manifest.warnings());

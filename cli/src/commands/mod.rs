@@ -16,52 +16,41 @@ mod wait;
 
 use clap::Subcommand;
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Result};
 use crate::output::Console;
 use winvoke_controller::Config;
 
 #[derive(Subcommand)]
+#[command(mut_subcommands = |command| command.display_name("winvoke"))]
 pub(crate) enum Command {
     /// Run playbooks, as `ansible-playbook` does
-    #[command(display_name = "winvoke")]
     Play(Box<play::PlayCommand>),
     /// Run one module on hosts, as `ansible` does
-    #[command(display_name = "winvoke")]
     Run(Box<run::Run>),
     /// Wait until hosts can run modules
-    #[command(display_name = "winvoke")]
     Wait(wait::Wait),
     /// Check each layer of the connection to hosts, and name the cause of a failure and its fix
-    #[command(display_name = "winvoke")]
     Doctor(doctor::Doctor),
     /// Show hosts, groups and variables, as `ansible-inventory` does
-    #[command(display_name = "winvoke")]
     Inventory(inventory::ShowInventory),
     /// Show a module's documentation, as `ansible-doc` does
-    #[command(display_name = "winvoke")]
     Doc(doc::Doc),
     /// Install and list collections, as `ansible-galaxy collection` does
-    #[command(display_name = "winvoke")]
     Collection(collection::CollectionCommand),
     /// Show the files that a module would send to a host
-    #[command(display_name = "winvoke")]
     Manifest(manifest::ShowManifest),
     /// Merge what --coverage collected, and write reports of it
-    #[command(display_name = "winvoke")]
     Coverage(coverage::CoverageCommand),
     /// Answer JSON-RPC calls on stdin and stdout, and keep hosts warm between them
-    #[command(display_name = "winvoke")]
     Serve(serve::Serve),
     /// Describe a resource, which playbooks, Puppet, Terraform and Pulumi share
-    #[command(display_name = "winvoke")]
     Resource(resource::ResourceCommand),
     /// Print a script that completes commands and flags in a shell
-    #[command(display_name = "winvoke")]
     Completions(completions::Completions),
 }
 
 impl Command {
-    pub(crate) fn execute(self, config: Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(crate) fn execute(self, config: Config, console: &mut Console) -> Result<Exit> {
         match self {
             Self::Play(command) => command.execute(config, console),
             Self::Run(command) => command.execute(config, console),

@@ -12,7 +12,7 @@ use winvoke_playbook::{
 };
 
 use crate::coverage_folder::CoverageFlags;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::flags::{BecomeFlags, ConnectionFlags, InventoryFlags, TimeoutFlag, VerbosityFlag};
 use crate::mailbox::Inbox;
 use crate::output::Console;
@@ -103,17 +103,14 @@ impl OutputFlags {
 }
 
 impl PlayCommand {
-    pub(super) fn execute(
-        self,
-        mut config: Config,
-        console: &mut Console,
-    ) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, mut config: Config, console: &mut Console) -> Result<Exit> {
         console.warn_all(&config.play_warnings());
         self.apply(&mut config)?;
         log::start(config.verbosity);
         let paths = self.paths(&config)?;
         let folder = paths[0].parent().unwrap_or(&paths[0]);
-        let files = ProjectFiles::load(&config, &self.inventory.extra_vars, folder, console)?;
+        let files =
+            ProjectFiles::load_beside(&config, &self.inventory.extra_vars, folder, console)?;
         self.check_limit(&files.inventory)?;
         let coverage = self.coverage.create_folder()?;
         let junit = self
@@ -150,7 +147,7 @@ impl PlayCommand {
         coverage.save(finished, console)
     }
 
-    fn apply(&self, config: &mut Config) -> Result<(), Failure> {
+    fn apply(&self, config: &mut Config) -> Result<()> {
         self.timeout.apply(config);
         self.inventory.apply(config);
         self.connection.apply(config);
@@ -165,7 +162,7 @@ impl PlayCommand {
         self.coverage.apply(config)
     }
 
-    fn paths(&self, config: &Config) -> Result<Vec<PathBuf>, Failure> {
+    fn paths(&self, config: &Config) -> Result<Vec<PathBuf>> {
         let find = |typed: &String| {
             let path = std::path::absolute(paths::expand(typed)).ok();
             let packed =
@@ -173,17 +170,14 @@ impl PlayCommand {
             path.filter(|path| path.exists())
                 .or_else(packed)
                 .ok_or_else(|| {
-                    Failure::new(
-                        Exit::Error,
-                        format!("the playbook: {typed} could not be found"),
-                    )
-                    .hint("Check its name, and the current folder.")
+                    Failure::error(format!("the playbook: {typed} could not be found"))
+                        .hint("Check its name, and the current folder.")
                 })
         };
         self.playbooks.iter().map(find).collect()
     }
 
-    fn check_limit(&self, inventory: &Inventory) -> Result<(), Failure> {
+    fn check_limit(&self, inventory: &Inventory) -> Result<()> {
         let limit = self.inventory.limit.as_deref();
         let selects = |pattern| {
             inventory
@@ -202,7 +196,7 @@ impl PlayCommand {
         paths: &[PathBuf],
         playbooks: &[Playbook],
         reporter: &mut PlayReporter,
-    ) -> Result<Exit, Failure> {
+    ) -> Result<Exit> {
         let flags = &self.output;
         for ((typed, path), playbook) in self.playbooks.iter().zip(paths).zip(playbooks) {
             let name = match paths::expand(typed).exists() {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Result};
 use crate::flags::LibraryFlags;
 use crate::output::Console;
 use winvoke_controller::Config;
@@ -28,7 +28,7 @@ enum ResourceSubcommand {
 }
 
 impl ResourceCommand {
-    pub(super) fn execute(self, config: Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, config: Config, console: &mut Console) -> Result<Exit> {
         let ResourceSubcommand::Schema { file, library } = self.job;
         // With a folder in front, it cannot be taken for a module's name.
         let path = Path::new(".").join(file);

@@ -9,10 +9,8 @@ use winvoke_template::{Text, Value};
 use super::selection::SelectedHosts;
 use crate::args;
 use crate::coverage_folder::CoverageFlags;
-use crate::failure::{Exit, Failure};
-use crate::flags::{
-    BecomeFlags, ConnectionFlags, HostFlags, LibraryFlags, TimeoutFlag, VerbosityFlag,
-};
+use crate::failure::{Exit, Failure, Result};
+use crate::flags::{BecomeFlags, HostFlags, LibraryFlags, TimeoutFlag, VerbosityFlag};
 use crate::output::{AdHocFormat, AdHocReporter, Console};
 
 #[derive(Args)]
@@ -44,8 +42,6 @@ pub(crate) struct Run {
     #[command(flatten)]
     hosts: HostFlags,
     #[command(flatten)]
-    connection: ConnectionFlags,
-    #[command(flatten)]
     escalation: BecomeFlags,
     #[command(flatten)]
     job: AsyncFlags,
@@ -71,11 +67,7 @@ struct AsyncFlags {
 }
 
 impl Run {
-    pub(super) fn execute(
-        self,
-        mut config: Config,
-        console: &mut Console,
-    ) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, mut config: Config, console: &mut Console) -> Result<Exit> {
         self.apply(&mut config)?;
         let options = RunOptions {
             check: self.check,
@@ -96,9 +88,8 @@ impl Run {
         coverage.save(hosts.play(task, reporter)?, console)
     }
 
-    fn apply(&self, config: &mut Config) -> Result<(), Failure> {
+    fn apply(&self, config: &mut Config) -> Result<()> {
         self.timeout.apply(config);
-        self.connection.apply(config);
         self.escalation.apply(config);
         self.library.apply(config);
         self.verbosity.apply(config);
@@ -109,7 +100,7 @@ impl Run {
         self.coverage.apply(config)
     }
 
-    fn task(&self, hosts: &SelectedHosts, console: &mut Console) -> Result<AdHocTask, Failure> {
+    fn task(&self, hosts: &SelectedHosts, console: &mut Console) -> Result<AdHocTask> {
         let config = hosts.config();
         let name = template(
             "-m",
@@ -126,11 +117,10 @@ impl Run {
         let module = render().map_err(|error| Failure::from(error).exiting(Exit::HostFailed))?;
         let text = self.args.as_ref().unwrap_or(&config.module_args);
         if text.is_empty() && names::takes_command(&module) {
-            return Err(Failure::new(
-                Exit::Options,
-                format!("No argument passed to {module} module"),
-            )
-            .hint("Name a module with -m, and give its arguments with -a."));
+            return Err(
+                Failure::usage(format!("No argument passed to {module} module"))
+                    .hint("Name a module with -m, and give its arguments with -a."),
+            );
         }
         let arguments = args::module_arguments(&module, text)?;
         console.warn_all(&arguments.warnings);
@@ -151,13 +141,12 @@ fn template(flag: &str, text: &str) -> Value {
     Text::trusted(text, Position::new(flag, 1, 1)).into()
 }
 
-fn variable(pair: &str) -> Result<(String, Value), Failure> {
+fn variable(pair: &str) -> Result<(String, Value)> {
     let (name, value) = pair
         .split_once('=')
         .filter(|(name, _)| !name.is_empty())
         .ok_or_else(|| {
-            Failure::new(Exit::Options, "--env needs a name and a value")
-                .hint("Write --env NAME=VALUE.")
+            Failure::usage("--env needs a name and a value").hint("Write --env NAME=VALUE.")
         })?;
     Ok((name.to_owned(), template("--env", value)))
 }

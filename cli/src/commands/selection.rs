@@ -6,7 +6,7 @@ use serde_json::json;
 use winvoke_controller::Config;
 use winvoke_playbook::{AdHocScopes, AdHocTask, Engine, RunOptions};
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::flags::HostFlags;
 use crate::mailbox::Inbox;
 use crate::output::{AdHocReporter, Console};
@@ -29,16 +29,11 @@ impl SelectedHosts {
         mut options: RunOptions,
         mut config: Config,
         console: &mut Console,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self> {
         flags.apply(&mut config);
         log::start(config.verbosity);
         let inventory = &flags.inventory;
-        let files = ProjectFiles::load(
-            &config,
-            &inventory.extra_vars,
-            &config.playbook_folder(),
-            console,
-        )?;
+        let files = ProjectFiles::load(&config, &inventory.extra_vars, console)?;
         if !flags.list_hosts {
             password::obtain_all(&mut config)?;
         }
@@ -89,7 +84,7 @@ impl SelectedHosts {
         self,
         task: AdHocTask,
         mut reporter: AdHocReporter,
-    ) -> Result<Finished, Failure> {
+    ) -> Result<Finished> {
         if self.names.is_empty() {
             return Ok(Finished {
                 outcome: Ok(Exit::Success),

@@ -6,8 +6,8 @@ use winvoke_playbook::AdHocTask;
 use winvoke_template::Value;
 
 use super::selection::{SelectedHosts, without_become};
-use crate::failure::{Exit, Failure};
-use crate::flags::{ConnectionFlags, HostFlags, LibraryFlags, VerbosityFlag};
+use crate::failure::{Exit, Result};
+use crate::flags::{HostFlags, LibraryFlags, VerbosityFlag};
 use crate::output::{AdHocFormat, AdHocReporter, Console};
 
 #[derive(Args)]
@@ -28,8 +28,6 @@ pub(crate) struct Wait {
     #[command(flatten)]
     hosts: HostFlags,
     #[command(flatten)]
-    connection: ConnectionFlags,
-    #[command(flatten)]
     library: LibraryFlags,
     #[command(flatten)]
     output: AdHocFormat,
@@ -38,12 +36,7 @@ pub(crate) struct Wait {
 }
 
 impl Wait {
-    pub(super) fn execute(
-        self,
-        mut config: Config,
-        console: &mut Console,
-    ) -> Result<Exit, Failure> {
-        self.connection.apply(&mut config);
+    pub(super) fn execute(self, mut config: Config, console: &mut Console) -> Result<Exit> {
         self.library.apply(&mut config);
         self.verbosity.apply(&mut config);
         // The wait has a limit of its own, and no secret.

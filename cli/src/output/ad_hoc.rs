@@ -10,7 +10,7 @@ use super::notices::{Notices, trace};
 use super::play::trim_debug;
 use super::tree::ResultTree;
 use super::{Color, Console, FULL_RESULTS, diff, plain_text};
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 
 const MODULE_FAILED: &str = "Task failed: Module failed: ";
 
@@ -47,7 +47,7 @@ impl<'a> AdHocReporter<'a> {
         is_job: bool,
         config: &Config,
         console: &'a mut Console,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self> {
         if config.verbosity > 0 {
             console.detail(&match config.file() {
                 Some(file) => format!("Using {} as config file", file.display()),
@@ -141,7 +141,7 @@ impl<'a> AdHocReporter<'a> {
             let text = if self.flags.one_line {
                 self.one_line(&result, &shown)
             } else {
-                self.print_diff(&result);
+                diff::print(&result, self.diff_context, self.console);
                 self.block(&result, &shown)
             };
             self.console.print(&text, Some(caption(result.status).1));
@@ -182,15 +182,6 @@ impl<'a> AdHocReporter<'a> {
                 comma,
                 ..JsonStyle::FLAT
             },
-        }
-    }
-
-    fn print_diff(&mut self, result: &HostResult) {
-        let is_wanted = result.show_diff && matches!(result.status, Status::Ok | Status::Changed);
-        if let Some(changes) = result.values.get("diff").filter(|_| is_wanted) {
-            for (line, color) in diff::lines(changes, self.diff_context) {
-                self.console.print(&line, color);
-            }
         }
     }
 
@@ -258,20 +249,12 @@ fn command_heading(host: &str, status: Status, shown: &Value) -> String {
 
 /// docs/cli.md promises this shape: keys may be added, but never changed or removed.
 fn json_line(result: &HostResult, warnings: Value) -> Value {
-    let deprecations = result.deprecations.iter().map(|deprecation| {
-        json!({
-            "msg": deprecation.msg,
-            "version": deprecation.version,
-            "date": deprecation.date,
-            "collection_name": deprecation.collection_name,
-        })
-    });
     json!({
         "host": result.host,
         "status": <&str>::from(result.status),
         "result": result.values,
         "warnings": warnings,
-        "deprecations": deprecations.collect::<Value>(),
+        "deprecations": result.deprecations,
     })
 }
 

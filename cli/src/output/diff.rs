@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use similar::TextDiff;
+use winvoke_conventions::json_items;
+use winvoke_playbook::{HostResult, Status};
 
-use super::console::Color;
+use super::console::{Color, Console};
 use super::plain_text;
 use winvoke_conventions::python::JsonStyle;
 
@@ -19,15 +21,22 @@ const SKIP_REASONS: [(&str, &str); 4] = [
     ("src_larger", "source file size is greater than"),
 ];
 
-pub(super) type Line = (String, Option<Color>);
+type Line = (String, Option<Color>);
+
+/// Prints the changes of a task that succeeded, if they were asked for.
+pub(super) fn print(result: &HostResult, context: usize, console: &mut Console) {
+    let is_wanted = result.show_diff && matches!(result.status, Status::Ok | Status::Changed);
+    if let Some(diff) = result.values.get("diff").filter(|_| is_wanted) {
+        for (line, color) in lines(diff, context) {
+            console.print(&line, color);
+        }
+    }
+}
 
 /// `diff` is one change or a list of them.
-pub(super) fn lines(diff: &Value, context: usize) -> Vec<Line> {
-    let changes = diff
-        .as_array()
-        .map_or(std::slice::from_ref(diff), Vec::as_slice);
+fn lines(diff: &Value, context: usize) -> Vec<Line> {
     let mut lines = Vec::new();
-    for change in changes.iter().filter_map(Value::as_object) {
+    for change in json_items(diff).iter().filter_map(Value::as_object) {
         for (key, reason) in SKIP_REASONS {
             if let Some(value) = change.get(key) {
                 let size = if key.ends_with("larger") {

@@ -4,17 +4,17 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Failure, Result};
 
 pub(super) struct ResultTree(PathBuf);
 
 impl ResultTree {
-    pub(super) fn create(folder: PathBuf) -> Result<Self, Failure> {
+    pub(super) fn create(folder: PathBuf) -> Result<Self> {
         fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, &error))?;
         Ok(Self(folder))
     }
 
-    pub(super) fn save(&self, host: &str, text: &str) -> Result<(), Failure> {
+    pub(super) fn save(&self, host: &str, text: &str) -> Result<()> {
         let path = self.0.join(host);
         let write = || {
             if Path::new(host).file_name() != Some(host.as_ref()) {
@@ -29,9 +29,6 @@ impl ResultTree {
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Failure {
-    Failure::new(
-        Exit::Error,
-        format!("Cannot write {}: {error}", path.display()),
-    )
-    .hint("--tree needs a folder in which it can create a file named after each host.")
+    Failure::error(format!("Cannot write {}: {error}", path.display()))
+        .hint("--tree needs a folder in which it can create a file named after each host.")
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use winvoke_conventions::ini::{IniDialect, IniSection};
 use winvoke_conventions::paths::expand;
+use winvoke_conventions::python::inside_quotes;
 use winvoke_conventions::{Diagnostic, DiagnosticKind, text};
 
 use super::value::{Setting, Written};
@@ -40,12 +41,10 @@ impl ConfigSource {
     /// As in Ansible, any of the variables wins over the file.
     pub(super) fn find(&self, keys: &[Key]) -> Option<Written<'_>> {
         let mut variables = keys.iter().filter(|_| self.reads_environment);
-        let set = variables.find_map(|Key(variable, _)| {
+        let set = variables.find_map(|Key(name, _)| {
             Some(Written {
-                text: std::env::var(variable)
-                    .ok()
-                    .filter(|text| !text.is_empty())?,
-                origin: (*variable).to_owned(),
+                text: variable(name)?,
+                origin: (*name).to_owned(),
                 base: Path::new(""),
             })
         });
@@ -57,7 +56,7 @@ impl ConfigSource {
         let entry = self.sections.get(section)?.get(key)?;
         let value = entry.value.as_deref().filter(|value| !value.is_empty())?;
         Some(Written {
-            text: unquote(value).to_owned(),
+            text: inside_quotes(value).unwrap_or(value).to_owned(),
             origin: format!("{}:{}: {key}", file.display(), entry.line),
             base: file.parent()?,
         })
@@ -85,16 +84,13 @@ pub(super) fn invalid(cause: String, hint: impl Into<String>) -> Diagnostic {
         .of_kind(DiagnosticKind::Setting)
 }
 
-fn unquote(text: &str) -> &str {
-    let inside = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote);
-    inside('"').or_else(|| inside('\'')).unwrap_or(text)
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|text| !text.is_empty())
 }
 
 fn find_file(warnings: &mut Vec<String>) -> Option<PathBuf> {
-    if let Some(named) = std::env::var("ANSIBLE_CONFIG")
-        .ok()
-        .filter(|name| !name.is_empty())
-    {
+    if let Some(named) = variable("ANSIBLE_CONFIG") {
         let path = expand(&named);
         let path = if path.is_dir() {
             path.join(FILE_NAME)

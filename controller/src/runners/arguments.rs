@@ -2,12 +2,17 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
+use winvoke_conventions::json_items;
 use winvoke_executor::{Task, TaskResult};
 use winvoke_template::Value;
 
+pub(super) fn object(values: Json) -> Map<String, Json> {
+    serde_json::from_value(values).unwrap_or_default()
+}
+
 pub(super) fn result(values: Json) -> TaskResult {
-    TaskResult::new(serde_json::from_value(values).unwrap_or_default())
+    TaskResult::new(object(values))
 }
 
 /// The playbook's, in which relative paths start.
@@ -20,9 +25,7 @@ pub(super) fn folder(task: &Task) -> PathBuf {
 
 /// A list's items, or else the value alone, as Python would print each.
 pub(super) fn texts(value: &Json) -> Vec<String> {
-    let items = value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice);
+    let items = json_items(value);
     let texts = items.iter().map(|item| Value::from_json(item).to_text());
     texts.map(Result::unwrap_or_default).collect()
 }

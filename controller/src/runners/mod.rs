@@ -9,7 +9,7 @@ mod wait_for;
 use std::path::Path;
 
 use serde_json::json;
-use winvoke_conventions::{Diagnostic, DiagnosticKind, names};
+use winvoke_conventions::{Diagnostic, DiagnosticKind, names, paths};
 use winvoke_executor::{Error, Library, Options, Session, Task, TaskResult};
 
 use crate::config::Config;
@@ -72,12 +72,7 @@ fn holds_module(folder: &Path, name: &str, depth: u8) -> bool {
             .iter()
             .any(|other| end == *other)
     };
-    let mut paths = folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
+    let mut paths = paths::entries(folder).map(|entry| entry.path());
     paths.any(|path| match path.is_dir() {
         true => depth > 0 && holds_module(&path, name, depth - 1),
         false => path.file_stem() == Some(name.as_ref()) && !path.extension().is_some_and(is_other),

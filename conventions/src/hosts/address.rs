@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-static RANGE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)\[(?:[a-z]:[a-z]|\d+:\d+)(?::\d+)?\]").expect("the pattern is valid")
-});
-static HEX_RANGE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)\[[a-f\d]+:[a-f\d]+(?::\d+)?\]").expect("the pattern is valid")
-});
+use crate::pattern;
+
+static RANGE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\[(?:[a-z]:[a-z]|\d+:\d+)(?::\d+)?\]"));
+static HEX_RANGE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\[[a-f\d]+:[a-f\d]+(?::\d+)?\]"));
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Address<'a> {

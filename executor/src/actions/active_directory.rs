@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
+use super::object;
 use super::reboot::{RebootOptions, Rebooted, await_reboot, reboot};
 use super::win_reboot::seconds;
-use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
+use crate::{Error, Options, Session, Task, TaskResult};
 
 /// Logons can fail for a moment after a change of role. More attempts might lock the account.
 const LOGON_ATTEMPTS: u32 = 3;
@@ -15,19 +16,7 @@ const LOGON_PAUSE: Duration = Duration::from_secs(3);
 const REBOOT_FAILED: &str = "Failed to reboot after module returned reboot_required, \
     see reboot_result and module_result for more details";
 
-pub(super) struct ActiveDirectory;
-
-impl Action for ActiveDirectory {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(run(session, task))
-    }
-
-    fn supports_async(&self) -> bool {
-        true
-    }
-}
-
-async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
     let given = Options::of(task);
     let may_reboot = given.flag("reboot")? == Some(true);
     if may_reboot && task.background.is_some_and(|job| !job.limit.is_zero()) {
@@ -63,10 +52,8 @@ async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
         if outcome.failure.is_some() {
             return Ok(reboot_failed(&result, outcome));
         }
-        result.values_mut().extend([
-            ("changed".into(), json!(true)),
-            ("reboot_required".into(), json!(false)),
-        ]);
+        let rebooted = json!({"changed": true, "reboot_required": false});
+        result.values_mut().extend(object(rebooted));
         if !blocked || task.check_mode || earlier.is_some() {
             return Ok(result);
         }
@@ -85,10 +72,7 @@ async fn restart(session: &mut Session, task: &Task, options: &RebootOptions) ->
                     "The host could not be asked to restart: {error}. If the change ended this \
                      account's access, restart the host by other means, or use a local account."
                 );
-                return Rebooted {
-                    failure: Some(cause),
-                    ..Rebooted::default()
-                };
+                return Rebooted::refused(cause);
             }
             Err(_) => attempts += 1,
         }
@@ -99,14 +83,11 @@ async fn restart(session: &mut Session, task: &Task, options: &RebootOptions) ->
 fn reboot_failed(module: &TaskResult, outcome: Rebooted) -> TaskResult {
     let changed = module.changed() || outcome.rebooted;
     let mut failure = TaskResult::failure(REBOOT_FAILED);
-    failure.values_mut().extend([
-        ("changed".into(), json!(changed)),
-        ("module_result".into(), json!(module.values())),
-        (
-            "reboot_result".into(),
-            json!(outcome.into_result().values()),
-        ),
-    ]);
+    failure.values_mut().extend(object(json!({
+        "changed": changed,
+        "module_result": module.values(),
+        "reboot_result": outcome.into_result().values(),
+    })));
     failure.add_warnings(module.warnings().to_vec());
     failure
 }

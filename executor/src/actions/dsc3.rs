@@ -1,25 +1,9 @@
 //! `dsc3`: a `config_file` on the controller is on the host while the module runs.
 
 use super::staging::Staging;
-use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
+use crate::{Error, Options, Session, Task, TaskResult};
 
-pub(super) struct Dsc3;
-
-impl Action for Dsc3 {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(run(session, task))
-    }
-
-    fn supports_async(&self) -> bool {
-        true
-    }
-
-    fn applies_timeout(&self) -> bool {
-        true
-    }
-}
-
-async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
     let options = Options::of(task);
     let name = match options.text("config_file") {
         Some(name) if options.flag("remote_config_file")? == Some(false) => name,

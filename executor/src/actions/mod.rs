@@ -17,55 +17,107 @@ mod win_updates;
 
 use std::sync::Arc;
 
-use crate::Action;
+use serde_json::{Map, Value};
+
+use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
 
 /// Each action, under its full name.
 pub(crate) fn built_in() -> Vec<(&'static str, Arc<dyn Action>)> {
-    vec![
-        ("ansible.builtin.raw", Arc::new(raw::Raw)),
-        ("ansible.builtin.script", Arc::new(script::Script)),
-        ("ansible.windows.dsc3", Arc::new(dsc3::Dsc3)),
-        (
-            "ansible.windows.win_powershell",
-            Arc::new(win_powershell::WinPowershell),
-        ),
-        (
-            "ansible.windows.win_template",
-            Arc::new(win_template::WinTemplate),
-        ),
-        ("ansible.builtin.fetch", Arc::new(fetch::Fetch)),
-        ("ansible.windows.win_copy", Arc::new(win_copy::WinCopy)),
+    let actions = [
+        ("ansible.builtin.raw", BuiltIn::Raw),
+        ("ansible.builtin.script", BuiltIn::Script),
+        ("ansible.builtin.fetch", BuiltIn::Fetch),
         (
             "ansible.builtin.wait_for_connection",
-            Arc::new(wait_for_connection::WaitForConnection),
+            BuiltIn::WaitForConnection,
         ),
-        (
-            "ansible.windows.win_reboot",
-            Arc::new(win_reboot::WinReboot),
-        ),
-        (
-            "ansible.windows.win_updates",
-            Arc::new(win_updates::WinUpdates),
-        ),
+        ("ansible.windows.dsc3", BuiltIn::Dsc3),
+        ("ansible.windows.win_copy", BuiltIn::WinCopy),
+        ("ansible.windows.win_powershell", BuiltIn::WinPowershell),
+        ("ansible.windows.win_reboot", BuiltIn::WinReboot),
+        ("ansible.windows.win_template", BuiltIn::WinTemplate),
+        ("ansible.windows.win_updates", BuiltIn::WinUpdates),
         (
             "community.windows.win_pssession_configuration",
-            Arc::new(pssession_configuration::PsSessionConfiguration),
+            BuiltIn::PsSessionConfiguration,
         ),
-        (
-            "microsoft.ad.domain",
-            Arc::new(active_directory::ActiveDirectory),
-        ),
-        (
-            "microsoft.ad.domain_child",
-            Arc::new(active_directory::ActiveDirectory),
-        ),
-        (
-            "microsoft.ad.domain_controller",
-            Arc::new(active_directory::ActiveDirectory),
-        ),
-        (
-            "microsoft.ad.membership",
-            Arc::new(active_directory::ActiveDirectory),
-        ),
-    ]
+        ("microsoft.ad.domain", BuiltIn::ActiveDirectory),
+        ("microsoft.ad.domain_child", BuiltIn::ActiveDirectory),
+        ("microsoft.ad.domain_controller", BuiltIn::ActiveDirectory),
+        ("microsoft.ad.membership", BuiltIn::ActiveDirectory),
+    ];
+    actions
+        .map(|(name, action)| (name, Arc::new(action) as _))
+        .into()
+}
+
+enum BuiltIn {
+    ActiveDirectory,
+    Dsc3,
+    Fetch,
+    PsSessionConfiguration,
+    Raw,
+    Script,
+    WaitForConnection,
+    WinCopy,
+    WinPowershell,
+    WinReboot,
+    WinTemplate,
+    WinUpdates,
+}
+
+impl Action for BuiltIn {
+    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
+        match self {
+            Self::ActiveDirectory => Box::pin(active_directory::run(session, task)),
+            Self::Dsc3 => Box::pin(dsc3::run(session, task)),
+            Self::Fetch => Box::pin(fetch::run(session, task)),
+            Self::PsSessionConfiguration => Box::pin(pssession_configuration::run(session, task)),
+            Self::Raw => Box::pin(raw::run(session, task)),
+            Self::Script => Box::pin(script::run(session, task)),
+            Self::WaitForConnection => Box::pin(wait_for_connection::run(session, task)),
+            Self::WinCopy => Box::pin(win_copy::run(session, task)),
+            Self::WinPowershell => Box::pin(win_powershell::run(session, task)),
+            Self::WinReboot => Box::pin(win_reboot::run(session, task)),
+            Self::WinTemplate => Box::pin(win_template::run(session, task)),
+            Self::WinUpdates => Box::pin(win_updates::run(session, task)),
+        }
+    }
+
+    fn supports_async(&self) -> bool {
+        matches!(
+            self,
+            Self::ActiveDirectory | Self::Dsc3 | Self::WinPowershell | Self::WinUpdates
+        )
+    }
+
+    fn applies_timeout(&self) -> bool {
+        matches!(
+            self,
+            Self::Dsc3 | Self::Raw | Self::Script | Self::WinPowershell
+        )
+    }
+}
+
+pub(crate) fn object(value: Value) -> Map<String, Value> {
+    match value {
+        Value::Object(values) => values,
+        _ => Map::new(),
+    }
+}
+
+fn result(values: Value) -> TaskResult {
+    TaskResult::new(object(values))
+}
+
+/// `action` is the short name, under which it is documented.
+fn refuse_unknown_options(task: &Task, action: &str, known: &[&str]) -> Result<(), Error> {
+    let unknown = Options::of(task).unknown(known);
+    if unknown.is_empty() {
+        return Ok(());
+    }
+    Err(Error::task(
+        format!("Invalid options for {}: {}", task.module, unknown.join(",")),
+        format!("`winvoke doc {action}` lists its options"),
+    ))
 }

@@ -3,20 +3,14 @@
 use std::time::Duration;
 
 use super::win_reboot::seconds;
-use crate::{Action, ActionFuture, Background, Error, Options, Session, Task};
+use crate::{Background, Error, Options, Session, Task, TaskResult};
 
-pub(super) struct PsSessionConfiguration;
-
-impl Action for PsSessionConfiguration {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(async move {
-            let limit = positive(task, "async_timeout", 300)?;
-            let poll = positive(task, "async_poll", 1)?;
-            let mut call = task.clone();
-            call.background = (!task.check_mode).then(|| Background::new(limit, poll));
-            session.run_module(&call).await
-        })
-    }
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+    let limit = positive(task, "async_timeout", 300)?;
+    let poll = positive(task, "async_poll", 1)?;
+    let mut call = task.clone();
+    call.background = (!task.check_mode).then(|| Background::new(limit, poll));
+    session.run_module(&call).await
 }
 
 fn positive(task: &Task, name: &str, usual: u64) -> Result<Duration, Error> {

@@ -2,27 +2,16 @@
 
 use serde_json::{Map, json};
 
+use super::result;
 use super::script::runner::{ScriptFile, command_result, run_file};
-use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
+use crate::{Error, Options, Session, Task, TaskResult};
 
 /// The UTF-16 units that, once encoded, still fit on a command line of cmd.exe.
 const LONGEST_DIRECT: usize = 2950;
 /// Gives a script the exit code that its text would have as a PowerShell's command.
 const EXIT_AS_A_COMMAND: &str = include_str!("script/exit.ps1");
 
-pub(super) struct Raw;
-
-impl Action for Raw {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(run(session, task))
-    }
-
-    fn applies_timeout(&self) -> bool {
-        true
-    }
-}
-
-async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
     let command = Options::of(task).text("_raw_params");
     let command = command.filter(|text| !text.trim().is_empty());
     let command =
@@ -33,7 +22,7 @@ async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
         && !task.no_log
         && command.encode_utf16().count() <= LONGEST_DIRECT;
     let mut result = if task.check_mode {
-        TaskResult::new(Map::from_iter([("skipped".into(), json!(true))]))
+        result(json!({"skipped": true}))
     } else if is_direct {
         directly(session, task, &command).await?
     } else {

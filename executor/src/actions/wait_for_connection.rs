@@ -4,47 +4,33 @@ use serde_json::{Map, json};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::win_reboot::seconds;
-use crate::{
-    Action, ActionFuture, Error, Options, Progress, Session, Task, TaskResult, WaitOptions,
-};
+use super::{refuse_unknown_options, result};
+use crate::{Error, Options, Progress, Session, Task, TaskResult, WaitOptions};
 
 pub(crate) const PING: &str = "ansible.windows.win_ping";
 
-pub(super) struct WaitForConnection;
-
-impl Action for WaitForConnection {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(async move {
-            let options = read(task)?;
-            if task.check_mode {
-                let skipped = Map::from_iter([("skipped".into(), json!(true))]);
-                return Ok(TaskResult::new(skipped));
-            }
-            let started = Instant::now();
-            let mut result = match wait(session, &task.calling(PING, Map::new()), &options).await? {
-                None => TaskResult::new(Map::new()),
-                Some(Silence { cause, hint }) => {
-                    let mut result = TaskResult::failure(cause);
-                    result.values_mut().insert("hint".into(), hint.into());
-                    result
-                }
-            };
-            let elapsed = started.elapsed().as_secs();
-            result.values_mut().insert("elapsed".into(), elapsed.into());
-            Ok(result)
-        })
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+    let options = read(task)?;
+    if task.check_mode {
+        return Ok(result(json!({"skipped": true})));
     }
+    let started = Instant::now();
+    let mut result = match wait(session, &task.calling(PING, Map::new()), &options).await? {
+        None => TaskResult::new(Map::new()),
+        Some(Silence { cause, hint }) => {
+            let mut result = TaskResult::failure(cause);
+            result.values_mut().insert("hint".into(), hint.into());
+            result
+        }
+    };
+    let elapsed = started.elapsed().as_secs();
+    result.values_mut().insert("elapsed".into(), elapsed.into());
+    Ok(result)
 }
 
 fn read(task: &Task) -> Result<WaitOptions, Error> {
-    let given = Options::of(task);
-    let unknown = given.unknown(&["connect_timeout", "delay", "sleep", "timeout"]);
-    if !unknown.is_empty() {
-        return Err(Error::task(
-            format!("Invalid options for {}: {}", task.module, unknown.join(",")),
-            "`winvoke doc wait_for_connection` lists its options",
-        ));
-    }
+    let known = ["connect_timeout", "delay", "sleep", "timeout"];
+    refuse_unknown_options(task, "wait_for_connection", &known)?;
     let mut options = WaitOptions::default();
     for (name, option) in [
         ("connect_timeout", &mut options.connect_timeout),
@@ -52,7 +38,7 @@ fn read(task: &Task) -> Result<WaitOptions, Error> {
         ("sleep", &mut options.sleep),
         ("timeout", &mut options.timeout),
     ] {
-        *option = seconds(given, name)?.unwrap_or(*option);
+        *option = seconds(Options::of(task), name)?.unwrap_or(*option);
     }
     Ok(options)
 }

@@ -3,25 +3,9 @@
 use winvoke_conventions::text;
 
 use super::staging;
-use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
+use crate::{Error, Options, Session, Task, TaskResult};
 
-pub(super) struct WinPowershell;
-
-impl Action for WinPowershell {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(run(session, task))
-    }
-
-    fn supports_async(&self) -> bool {
-        true
-    }
-
-    fn applies_timeout(&self) -> bool {
-        true
-    }
-}
-
-async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
     let options = Options::of(task);
     // The module itself refuses `path` together with `script`.
     let name = match (options.text("path"), options.get("script")) {

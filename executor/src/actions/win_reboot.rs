@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::reboot::{RebootOptions, reboot};
-use crate::{Action, ActionFuture, Error, Options, Session, Task};
+use super::refuse_unknown_options;
+use crate::{Error, Options, Session, Task, TaskResult};
 
 /// Ten years, the longest delay that `shutdown.exe` takes.
 const MOST_SECONDS: f64 = 315_360_000.0;
@@ -28,22 +29,10 @@ const KNOWN: [&str; 13] = [
     "test_command",
 ];
 
-pub(super) struct WinReboot;
-
-impl Action for WinReboot {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(async move {
-            let given = Options::of(task);
-            let unknown = given.unknown(&KNOWN);
-            if !unknown.is_empty() {
-                return Err(Error::task(
-                    format!("Invalid options for {}: {}", task.module, unknown.join(",")),
-                    "`winvoke doc win_reboot` lists its options",
-                ));
-            }
-            Ok(reboot(session, task, &read(given)?).await?.into_result())
-        })
-    }
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+    refuse_unknown_options(task, "win_reboot", &KNOWN)?;
+    let options = read(Options::of(task))?;
+    Ok(reboot(session, task, &options).await?.into_result())
 }
 
 fn read(given: Options<'_>) -> Result<RebootOptions, Error> {

@@ -4,17 +4,9 @@ use serde_json::json;
 
 use super::win_copy::source::{CopySource, off_thread};
 use super::win_copy::{CopyTarget, FileCopy, explain};
-use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
+use crate::{Error, Options, Session, Task, TaskResult};
 
-pub(super) struct WinTemplate;
-
-impl Action for WinTemplate {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(render_and_copy(session, task))
-    }
-}
-
-async fn render_and_copy(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
     let options = Options::of(task);
     if options.get("state").is_some() {
         return Ok(TaskResult::refusal(

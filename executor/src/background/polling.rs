@@ -9,7 +9,7 @@ use winvoke_connection::ErrorKind::{Launch, Network};
 use super::Jobs;
 use super::status::JobStatus;
 use crate::library::STATUS_MODULE;
-use crate::{Background, Become, BecomeMethod, Error, ErrorKind, Task, TaskResult};
+use crate::{Background, Error, ErrorKind, Task, TaskResult, escalation};
 
 /// How long a job may take, past its limit, to kill its processes and record that.
 const GRACE: Duration = Duration::from_secs(30);
@@ -96,10 +96,7 @@ impl Jobs<'_> {
         question.no_log = task.no_log;
         let manifest = self.dispatcher.library.manifest_for(task)?;
         // The file belongs to whoever ran the job.
-        let required = manifest
-            .needs_become
-            .then(|| Become::new(BecomeMethod::Runas, "SYSTEM"));
-        question.run_as = task.run_as.clone().or(required);
+        question.run_as = escalation::identity(task, &manifest);
         question.args.insert("jid".into(), json!(id));
         Ok(question)
     }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::json;
-use winvoke_conventions::text;
+use winvoke_conventions::text::{self, ReadError};
 
 use crate::{Error, ErrorKind};
 
@@ -65,16 +65,13 @@ impl CoverageData {
 
     /// Reads a file that this or an earlier winvoke wrote.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| {
-                let cause = format!("cannot read {}: {error}", path.display());
-                refusal(cause, "check the path and its permissions")
-            })?;
-        if bytes.len() > SIZE_LIMIT {
-            return Err(too_large(path));
-        }
+        let decoded = text::read(path, SIZE_LIMIT as u64).map_err(|error| match error {
+            ReadError::TooLarge(_) => too_large(path),
+            _ => refusal(
+                format!("cannot read {}: {error}", path.display()),
+                "check the path and its permissions",
+            ),
+        })?;
         let damaged = |cause: &dyn Display| {
             refusal(
                 format!(
@@ -84,7 +81,7 @@ impl CoverageData {
                 "remove it, and collect again with --coverage",
             )
         };
-        let text = (text::decode(&bytes).intact()).map_err(|error| damaged(&error))?;
+        let text = decoded.intact().map_err(|error| damaged(&error))?;
         let Header { version } = serde_json::from_str(&text).map_err(|error| damaged(&error))?;
         if version > VERSION {
             return Err(refusal(

@@ -1,8 +1,9 @@
 //! Which files are measured.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
+use winvoke_conventions::paths::{absolute, normalise};
 
 use crate::{Error, ErrorKind, SourceFile, SourceKind};
 
@@ -25,7 +26,7 @@ impl CoverageFilter {
         let mut patterns = Vec::new();
         for glob in globs {
             let glob = glob.as_ref();
-            for text in [glob, &without_dots(&current.join(glob)).to_string_lossy()] {
+            for text in [glob, &normalise(&current.join(glob)).to_string_lossy()] {
                 patterns.push(Pattern::new(text).map_err(|error| {
                     Error::new(
                         ErrorKind::Coverage,
@@ -45,7 +46,9 @@ impl CoverageFilter {
         if self.0.is_empty() {
             return file.path().is_some();
         }
-        let paths = file.path().map(|path| [absolute(path), real_path(path)]);
+        let paths = file
+            .path()
+            .map(|path| [normalise(&absolute(path)), real_path(path)]);
         let places = paths.iter().flatten().flat_map(|path| path.ancestors());
         let mut names = places.chain([Path::new(file.name())]);
         names.any(|name| {
@@ -57,21 +60,6 @@ impl CoverageFilter {
 
 /// The same for one file, however the search paths were written.
 pub(super) fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| absolute(path))
-}
-
-fn absolute(path: &Path) -> PathBuf {
-    without_dots(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
+    path.canonicalize()
+        .unwrap_or_else(|_| normalise(&absolute(path)))
 }

@@ -9,11 +9,12 @@ mod tests;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use winvoke_conventions::{lock, pattern};
 
 pub use self::data::{CoverageData, CoveredFile};
 pub use self::filter::CoverageFilter;
@@ -25,10 +26,7 @@ const NAME_LIMIT: usize = 1024;
 
 /// Either one takes PowerShell's trace away for the rest of the task.
 static ENDS_TRACING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?im)^[^#\n]*(Set-PSDebug\s+-(Off|Trace)|CreateRunspace(Pool)?\([^)]*\$Host\s*[,)])",
-    )
-    .expect("the pattern is valid")
+    pattern(r"(?im)^[^#\n]*(Set-PSDebug\s+-(Off|Trace)|CreateRunspace(Pool)?\([^)]*\$Host\s*[,)])")
 });
 
 /// Adds up the line hits of the sessions that have it in their options. Clones share their hits,
@@ -54,14 +52,14 @@ struct Hits {
 #[derive(Deserialize)]
 struct ReportedHits {
     module: String,
-    files: HashMap<String, ReportedFile>,
+    files: HashMap<String, FileHits>,
     untraced: bool,
     #[serde(default)]
     cut_short: bool,
 }
 
 #[derive(Deserialize)]
-struct ReportedFile {
+struct FileHits {
     sha256: String,
     lines: Vec<(u32, u64)>,
 }
@@ -78,7 +76,7 @@ impl Coverage {
 
     /// The hits since the last call, under the name `host`.
     pub fn take(&self, host: impl Into<String>) -> CoverageData {
-        let files = std::mem::take(&mut *self.lock());
+        let files = std::mem::take(&mut *lock(&self.files));
         let files = files.into_iter().filter_map(|((path, name, _), hits)| {
             Some(CoveredFile {
                 path,
@@ -109,8 +107,7 @@ impl Coverage {
 
     /// True only the first time, so that a job counts once however often its result is read.
     pub(crate) fn claim_job(&self, id: &str) -> bool {
-        let mut jobs = self.jobs.lock().unwrap_or_else(PoisonError::into_inner);
-        jobs.insert(id.to_owned())
+        lock(&self.jobs).insert(id.to_owned())
     }
 
     /// Adds what a host reported, perhaps of a job that another run started, and returns warnings.
@@ -171,7 +168,7 @@ impl Coverage {
             file.name().to_owned(),
             file.sha256().to_owned(),
         );
-        let mut files = self.lock();
+        let mut files = lock(&self.files);
         let hits = files.entry(identity).or_insert_with(|| Hits {
             manifest: Arc::clone(manifest),
             index,
@@ -183,10 +180,6 @@ impl Coverage {
                 *total = total.saturating_add(count);
             }
         }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<Identity, Hits>> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -4,7 +4,6 @@ mod runas;
 mod sudo;
 
 use secrecy::{ExposeSecret, SecretString};
-use serde_json::{Map, json};
 
 use crate::wrapper::Wrapper;
 use crate::{Error, Manifest, Task};
@@ -54,40 +53,30 @@ impl Become {
     }
 
     fn wrapper(&self) -> Result<Wrapper, Error> {
-        let (method, specific) = match self.method {
-            BecomeMethod::Runas => ("runas", runas::options(self)?),
-            BecomeMethod::Sudo => ("sudo", sudo::options(self)?),
+        let options = match self.method {
+            BecomeMethod::Runas => runas::options(self)?,
+            BecomeMethod::Sudo => sudo::options(self)?,
         };
-        let password = self.password.as_ref().map(ExposeSecret::expose_secret);
-        let mut options = Map::new();
-        options.insert("method".into(), json!(method));
-        options.insert("user".into(), json!(self.user));
-        options.insert("password".into(), json!(password));
-        options.extend(specific);
-        Ok(Wrapper::new("Winvoke.Become", options.into()))
+        Ok(Wrapper::new("Winvoke.Become", options))
+    }
+
+    /// As in Ansible, an empty password is no password.
+    fn given_password(&self) -> Option<&str> {
+        Some(self.password.as_ref()?.expose_secret()).filter(|password| !password.is_empty())
     }
 }
 
 /// A module with `#AnsibleRequires -Become` runs as SYSTEM, unless its task names someone.
-pub(crate) fn wrapper(task: &Task, manifest: &Manifest) -> Result<Option<Wrapper>, Error> {
-    let required = manifest
-        .needs_become
-        .then(|| Become::new(BecomeMethod::Runas, "SYSTEM"));
-    let wanted = task.run_as.as_ref().or(required.as_ref());
-    wanted.map(Become::wrapper).transpose()
+pub(crate) fn identity(task: &Task, manifest: &Manifest) -> Option<Become> {
+    let system = || Become::new(BecomeMethod::Runas, "SYSTEM");
+    task.run_as.clone().or(manifest.needs_become.then(system))
 }
 
-/// For a request without a module.
-pub(crate) fn wrapper_of(task: &Task) -> Result<Option<Wrapper>, Error> {
-    task.run_as.as_ref().map(Become::wrapper).transpose()
+pub(crate) fn wrapper(run_as: Option<&Become>) -> Result<Option<Wrapper>, Error> {
+    run_as.map(Become::wrapper).transpose()
 }
 
-pub(crate) fn asks_for_runas(task: &Task) -> bool {
-    let run_as = task.run_as.as_ref();
+/// Whether a request as this user leaves a `runas` worker behind.
+pub(crate) fn is_runas(run_as: Option<&Become>) -> bool {
     run_as.is_some_and(|run_as| run_as.method == BecomeMethod::Runas)
-}
-
-/// Whether the task leaves a `runas` worker behind.
-pub(crate) fn uses_runas(task: &Task, manifest: &Manifest) -> bool {
-    asks_for_runas(task) || (task.run_as.is_none() && manifest.needs_become)
 }

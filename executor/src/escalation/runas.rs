@@ -1,10 +1,9 @@
 //! The options of the `runas` method.
 
-use secrecy::ExposeSecret;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Become;
-use crate::{Error, ErrorKind};
+use crate::Error;
 
 const INTERACTIVE: u32 = 2;
 const WITH_PROFILE: u32 = 1;
@@ -28,31 +27,27 @@ const LOGON_FLAGS: &[(&str, u32)] = &[
 ];
 
 /// What `Runas.cs` reads.
-pub(super) fn options(run_as: &Become) -> Result<Map<String, Value>, Error> {
+pub(super) fn options(run_as: &Become) -> Result<Value, Error> {
     let user = user(run_as.user.as_deref())?;
     let (logon_type, logon_flags) = parse_flags(run_as.flags.as_deref().unwrap_or_default())?;
-    // As in Ansible, an empty password is no password.
-    let password = run_as.password.as_ref().map(ExposeSecret::expose_secret);
-    let password = password.filter(|password| !password.is_empty());
-    Ok(Map::from_iter([
-        ("user".into(), json!(user)),
-        ("password".into(), json!(password)),
-        ("logon_type".into(), json!(logon_type)),
-        ("logon_flags".into(), json!(logon_flags)),
-    ]))
+    Ok(json!({
+        "method": "runas",
+        "user": user,
+        "password": run_as.given_password(),
+        "logon_type": logon_type,
+        "logon_flags": logon_flags,
+    }))
 }
 
 fn user(name: Option<&str>) -> Result<&str, Error> {
     let hint = "set ansible_become_user or --become-user to an account, such as SYSTEM";
     match name.map(str::trim) {
-        None | Some("") => Err(Error::new(
-            ErrorKind::Task,
+        None | Some("") => Err(Error::task(
             "Required config 'become_user' for 'runas' become plugin not provided.",
             hint,
         )),
         // Windows would cut the name at a NUL, and log on somebody else.
-        Some(name) if name.contains(char::is_control) => Err(Error::new(
-            ErrorKind::Task,
+        Some(name) if name.contains(char::is_control) => Err(Error::task(
             format!("become_user {name:?} contains a control character"),
             r"put DOMAIN\name in single quotes, so that the backslash is not an escape",
         )),
@@ -99,8 +94,7 @@ fn look_up(key: &str, table: &[(&str, u32)], value: &str) -> Result<u32, Error> 
 }
 
 fn bad_flags(problem: String) -> Error {
-    Error::new(
-        ErrorKind::Task,
+    Error::task(
         format!("become_flags {problem}"),
         "write ansible_become_flags like this: logon_type=batch logon_flags=with_profile",
     )
@@ -109,6 +103,7 @@ fn bad_flags(problem: String) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ErrorKind;
 
     #[test]
     fn flags_become_win32_numbers() {

@@ -1,10 +1,9 @@
 //! The options of the `sudo` method.
 
-use secrecy::ExposeSecret;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Become;
-use crate::{Error, ErrorKind};
+use crate::Error;
 
 const DEFAULT_FLAGS: &str = "-H -S -n";
 /// sudo reads no more than this.
@@ -12,13 +11,12 @@ const LONGEST_PASSWORD: usize = 1023;
 /// The rest of a word after one of these short options is that option's value.
 const OPTIONS_WITH_VALUE: &str = "aCcDghpRrTtUu";
 
-pub(super) fn options(run_as: &Become) -> Result<Map<String, Value>, Error> {
-    let password = run_as.password.as_ref().map(ExposeSecret::expose_secret);
-    let password = password.filter(|password| !password.is_empty());
+pub(super) fn options(run_as: &Become) -> Result<Value, Error> {
+    let password = run_as.given_password();
     if password
         .is_some_and(|text| text.len() > LONGEST_PASSWORD || text.contains(['\n', '\r', '\0']))
     {
-        return Err(invalid(
+        return Err(Error::task(
             format!("a sudo password must be one line of at most {LONGEST_PASSWORD} bytes"),
             "remove the line break; in YAML, write `|-` rather than `|`",
         ));
@@ -27,21 +25,19 @@ pub(super) fn options(run_as: &Become) -> Result<Map<String, Value>, Error> {
     let command = command(run_as, password.is_some())?;
     let mut texts = command.iter().chain(&run_as.user).chain(&run_as.directory);
     if texts.any(|text| text.contains('\0')) {
-        return Err(invalid(
+        return Err(Error::task(
             "the user, flags, program or folder for sudo holds a NUL character",
             "remove it",
         ));
     }
-    let options = [
-        ("user", json!(user)),
-        ("password", json!(password)),
-        ("command", json!(command)),
-        ("directory", json!(run_as.directory)),
-        ("allow_same_user", json!(run_as.allow_same_user)),
-    ];
-    Ok(Map::from_iter(
-        options.map(|(key, value)| (key.into(), value)),
-    ))
+    Ok(json!({
+        "method": "sudo",
+        "user": user,
+        "password": password,
+        "command": command,
+        "directory": run_as.directory,
+        "allow_same_user": run_as.allow_same_user,
+    }))
 }
 
 /// The program and its flags. The host adds the prompt, the user and what to run.
@@ -73,7 +69,7 @@ fn command(run_as: &Become, has_password: bool) -> Result<Vec<String>, Error> {
 
 fn words(setting: &str, text: &str) -> Result<Vec<String>, Error> {
     shlex::split(text).ok_or_else(|| {
-        invalid(
+        Error::task(
             format!("{setting} has an unclosed quote or ends in a backslash"),
             "write it as you would in sh",
         )
@@ -95,10 +91,6 @@ fn without_non_interactive(flag: String) -> Option<String> {
     }
     let others = switches.replace('n', "") + &flag[1 + switches.len()..];
     (!others.is_empty()).then(|| format!("-{others}"))
-}
-
-fn invalid(cause: impl Into<String>, hint: &str) -> Error {
-    Error::new(ErrorKind::Task, cause, hint)
 }
 
 #[cfg(test)]

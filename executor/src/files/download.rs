@@ -9,7 +9,7 @@ use sha1::{Digest, Sha1};
 
 use super::local::Draft;
 use super::transfer::Transfer;
-use super::{Downloaded, RemoteEntry, RemotePath, failure, hex, local_failure};
+use super::{Downloaded, RemoteEntry, RemotePath, failure, local_failure};
 use crate::Error;
 use crate::worker::aside;
 
@@ -49,7 +49,7 @@ pub(super) async fn run(
         (hash, bytes) = (written.map_err(unwritable)?, answer?.bytes);
     }
 
-    let checksum = hex(hash);
+    let checksum = hex::encode(hash.finalize());
     if received != announced.size || Some(&checksum) != announced.checksum.as_ref() {
         return Err(failure(
             format!("'{}' changed while it was being read", announced.path),

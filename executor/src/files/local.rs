@@ -3,9 +3,10 @@
 use std::fs::{File, FileTimes, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tempfile::{NamedTempFile, TempPath};
+use winvoke_conventions::lock;
 
 use crate::worker::aside;
 
@@ -53,14 +54,14 @@ impl Draft {
         let pending = Pending(Arc::new(Mutex::new(Some(self))));
         let shared = Arc::clone(&pending.0);
         aside(usize::MAX, move || {
-            let mut held = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut held = lock(&shared);
             held.take().map_or(Ok(()), Self::write)
         })
         .await
     }
 
     fn write(self) -> io::Result<()> {
-        let _alone = OVERWRITING.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = lock(&OVERWRITING);
         match self.name {
             Some(name) if self.target.symlink_metadata().is_err() => Ok(name.persist(self.target)?),
             _ => overwrite(&self.target, &self.file),
@@ -73,7 +74,7 @@ struct Pending(Arc<Mutex<Option<Draft>>>);
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        lock(&self.0).take();
     }
 }
 

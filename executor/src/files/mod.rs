@@ -12,7 +12,6 @@ use std::fmt::Display;
 use std::path::Path;
 
 use serde_json::json;
-use sha1::{Digest, Sha1};
 
 use self::transfer::Transfer;
 pub use self::types::{
@@ -91,9 +90,4 @@ fn local_failure(verb: &str, path: &Path, cause: impl Display) -> Error {
         path.display()
     );
     failure(cause, "")
-}
-
-fn hex(hash: Sha1) -> String {
-    let digest = hash.finalize();
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }

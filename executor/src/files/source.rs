@@ -9,7 +9,7 @@ use std::time::UNIX_EPOCH;
 use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
 
-use super::{Content, Upload, hex, local_failure};
+use super::{Content, Upload, local_failure};
 use crate::Error;
 
 /// Keeps a request short enough for progress to move.
@@ -132,7 +132,7 @@ impl ChunkReader {
             local_failure("read", path, error)
         })?;
         self.hash.update(&batch.bytes[start..]);
-        let checksum = (length < room).then(|| hex(self.hash.clone()));
+        let checksum = (length < room).then(|| hex::encode(self.hash.clone().finalize()));
         batch.pieces.push(json!({
             "path": self.item.dest,
             "draft": self.draft,
@@ -224,7 +224,7 @@ mod tests {
                     prop_assert_eq!(&piece["offset"], open.len());
                     open.extend(bytes.by_ref().take(piece["length"].as_u64().unwrap() as usize));
                     if let Some(checksum) = piece["checksum"].as_str() {
-                        prop_assert_eq!(checksum, hex(Sha1::new_with_prefix(&open)));
+                        prop_assert_eq!(checksum, hex::encode(Sha1::digest(&open)));
                         rebuilt.push(std::mem::take(&mut open));
                     }
                 }

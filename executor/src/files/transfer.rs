@@ -13,7 +13,7 @@ use crate::supervisor::{
 };
 use crate::worker::{Lost, Reply};
 use crate::wrapper::Wrapper;
-use crate::{Error, Isolation, Progress, Task, escalation};
+use crate::{Error, Progress, Task, escalation};
 
 const MIB: usize = 1024 * 1024;
 const SMALLEST_CHUNK: usize = MIB / 8;
@@ -163,11 +163,11 @@ impl<'a> Transfer<'a> {
         bytes: &[u8],
         continues: bool,
     ) -> Result<Result<Reply, Lost>, Error> {
-        let wrappers = escalation::wrapper_of(self.task)?
+        let wrappers = escalation::wrapper(self.task.run_as.as_ref())?
             .into_iter()
             .chain([Wrapper::new("Winvoke.Files", options.clone())]);
         let wrappers: Vec<_> = wrappers.map(Wrapper::link).collect::<Result<_, _>>()?;
-        self.supervisor.keeps_runas |= escalation::asks_for_runas(self.task);
+        self.supervisor.keeps_runas |= escalation::is_runas(self.task.run_as.as_ref());
         let silence_limit = self.supervisor.options.silence_timeout;
         let Some(worker) = &mut self.supervisor.worker else {
             return Ok(Err(Lost::Undelivered));
@@ -187,14 +187,11 @@ impl<'a> Transfer<'a> {
 
     /// Ends a worker that still holds a file, or that may serve only one task.
     pub(super) async fn finish(self) {
-        let supervisor = self.supervisor;
-        if supervisor.options.isolation == Isolation::Process
-            || supervisor.runs_one_task_per_worker()
-        {
-            supervisor.end_worker().await;
-            supervisor.notices.dedup();
-        } else if let Some(reason) = supervisor.worker.as_mut().and_then(|one| one.spent.take()) {
-            supervisor.retire(&reason).await;
+        if self.supervisor.keeps_workers() {
+            self.supervisor.retire_if_spent().await;
+        } else {
+            self.supervisor.end_worker().await;
+            self.supervisor.notices.dedup();
         }
     }
 }

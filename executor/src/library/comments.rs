@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::pattern;
 
 const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
 const DOUBLE_QUOTES: [char; 4] = ['"', '“', '”', '„'];
@@ -21,11 +22,10 @@ pub(super) fn ranges(text: &str, path: &Path) -> Vec<Range<usize>> {
 
 fn csharp(text: &str) -> Vec<Range<usize>> {
     static COMMENT_OR_STRING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(concat!(
+        pattern(concat!(
             r"(?s)//[^\r\n]*|/\*.*?\*/",
             r#"|@\$?"(?:""|[^"])*"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#,
         ))
-        .expect("a valid pattern")
     });
     let tokens = COMMENT_OR_STRING.find_iter(text);
     let comments = tokens.filter(|token| token.as_str().starts_with('/'));

@@ -1,14 +1,13 @@
 //! Finds a module by name, as Ansible does.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use winvoke_conventions::DiagnosticKind;
 use winvoke_conventions::names::core;
+use winvoke_conventions::{DiagnosticKind, paths};
 
 use super::{SearchPaths, SourceFile, SourceKind, documentation, routing};
 use crate::Error;
-use crate::resource::Resource;
+use crate::resource::FileResource;
 
 /// Under this name it is always the built-in one, which can wait for a job and collect its coverage.
 pub(crate) const STATUS_MODULE: &str = "ansible.windows.async_status";
@@ -66,7 +65,7 @@ fn resource_file(name: &str) -> Result<Hit, Error> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let name = format!("ansible.legacy.{stem}");
     let source = SourceFile::read(&name, SourceKind::Module, path.into())?;
-    match Resource::read(&source)? {
+    match FileResource::read(&source)? {
         Some(_) => Ok(Some((name, source))),
         None => Err(Error::module(
             format!(
@@ -103,11 +102,7 @@ pub(super) fn find_file(folders: &[PathBuf], file: &str) -> Option<PathBuf> {
             return Some(path);
         }
         let levels = levels.checked_sub(1)?;
-        let mut entries: Vec<_> = fs::read_dir(folder)
-            .ok()?
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
+        let mut entries = Vec::from_iter(paths::entries(folder).map(|entry| entry.path()));
         entries.sort();
         // Files from Windows come as `Module.PS1`, too.
         let same_name = |path: &&PathBuf| {

@@ -9,7 +9,7 @@ use super::scan::{self, Import, Needs};
 use super::source::sha256;
 use super::{SearchPaths, SourceFile, SourceKind, utils};
 use crate::Error;
-use crate::resource::{RUNNER, Resource};
+use crate::resource::{FileResource, RUNNER};
 
 /// Galaxy's modules use fewer than ten.
 const MAX_UTILS: usize = 256;
@@ -48,7 +48,7 @@ pub struct Manifest {
     pub(crate) minimum_windows: Option<String>,
     pub(crate) needs_become: bool,
     pub(crate) needs_action: bool,
-    pub(crate) resource: Option<Resource>,
+    pub(crate) resource: Option<FileResource>,
 }
 
 impl Manifest {
@@ -69,7 +69,7 @@ impl Manifest {
 
     /// If the module is a resource, its attributes as JSON Schema.
     pub fn resource_schema(&self) -> Option<serde_json::Value> {
-        self.resource.as_ref().map(Resource::schema)
+        self.resource.as_ref().map(FileResource::schema)
     }
 
     pub(crate) fn units(&self) -> impl Iterator<Item = &Unit> {
@@ -101,7 +101,7 @@ impl Manifest {
             nodes: IndexMap::new(),
             finished: Vec::new(),
         };
-        let resource = Resource::read(&found.source)?;
+        let resource = FileResource::read(&found.source)?;
         let root = match resource {
             Some(_) => graph.add_resource(&found.source)?,
             None => graph.add(found.source)?,

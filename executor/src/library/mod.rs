@@ -15,9 +15,9 @@ mod tests;
 use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use winvoke_conventions::paths;
+use winvoke_conventions::{lock, paths};
 
 pub use self::documentation::Documentation;
 pub(crate) use self::lookup::STATUS_MODULE;
@@ -113,7 +113,7 @@ impl Library {
             }
             return Ok(manifest);
         };
-        let mut scripts = self.scripts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut scripts = lock(&self.scripts);
         let key = (task.module.clone(), Arc::clone(text));
         if !scripts.contains_key(&key) {
             let found = lookup::FoundModule {
@@ -148,10 +148,7 @@ impl Library {
 
     /// The module that Ansible would run for this name, with its utils.
     pub fn manifest(&self, module: &str) -> Result<Arc<Manifest>, Error> {
-        let mut manifests = self
-            .manifests
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut manifests = lock(&self.manifests);
         if let Some(manifest) = manifests.get(module) {
             return Ok(Arc::clone(manifest));
         }

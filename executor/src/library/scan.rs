@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::pattern;
 
 use super::SourceKind;
 
@@ -23,10 +24,6 @@ pub(super) struct Needs {
     pub(super) become_system: bool,
     /// Any of these lines makes Ansible pass arguments in `$complex_args` rather than a file.
     pub(super) has_directives: bool,
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a constant")
 }
 
 static DIRECTIVE: LazyLock<Regex> =

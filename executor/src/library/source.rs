@@ -1,6 +1,6 @@
 //! A module's or a util's text.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
@@ -161,10 +161,5 @@ impl SourceFile {
 }
 
 pub(super) fn sha256(text: &str) -> String {
-    Sha256::digest(text)
-        .iter()
-        .fold(String::new(), |mut hex, byte| {
-            write!(hex, "{byte:02x}").ok();
-            hex
-        })
+    hex::encode(Sha256::digest(text))
 }

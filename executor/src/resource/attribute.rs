@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use winvoke_conventions::boolean;
+use winvoke_conventions::{boolean, json_items};
 
 use crate::arguments::python_text;
 
@@ -22,7 +22,7 @@ pub(super) enum AttributeKind {
 
 /// The host's half gets the fields that are serialised.
 #[derive(Debug, Default, Serialize)]
-pub(super) struct Attribute {
+pub(super) struct DeclaredAttribute {
     pub(super) name: String,
     pub(super) kind: AttributeKind,
     pub(super) key: bool,
@@ -95,13 +95,11 @@ impl AttributeKind {
     }
 }
 
-impl Attribute {
+impl DeclaredAttribute {
     /// The value in its type, or else what is wanted. That never quotes the value.
     pub(super) fn accept(&self, value: &Value) -> Result<Value, String> {
         let value = self.kind.convert(value).ok_or(self.kind.wanted())?;
-        let items = value
-            .as_array()
-            .map_or(std::slice::from_ref(&value), Vec::as_slice);
+        let items = json_items(&value);
         if self.choices.is_empty() || items.iter().all(|it| self.choices.contains(it)) {
             return Ok(value);
         }

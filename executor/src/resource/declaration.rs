@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
+use winvoke_conventions::pattern;
 
-use super::attribute::{Attribute, AttributeKind};
+use super::attribute::{AttributeKind, DeclaredAttribute};
 use super::literal::{Form, Literal, Result, mistake};
-use super::{FORMAT, OPTIONS, Resource};
+use super::{FORMAT, FileResource, OPTIONS};
 
 const MAX_ATTRIBUTES: usize = 200;
 const FUNCTIONS: [&str; 4] = ["Get", "New", "Set", "Remove"];
@@ -17,10 +18,6 @@ const ATTRIBUTE_KEYS: &str =
 const RESERVED: &str = "host host_vars become id urn timeouts count for_each provider depends_on lifecycle \
     connection provisioner ensure title alias audit before consume export loglevel noop notify require schedule \
     stage subscribe tag";
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a constant")
-}
 
 static MARKER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?imR)^#[ \t]*WinvokeResource\b[ \t]*(\S*)"));
@@ -34,7 +31,7 @@ static NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^[a-z][a-z0-9]{0,30}(_[a-z][a-z0-9]{0,30}){0,7}$"));
 
 /// `None` for any other module.
-pub(super) fn read(text: &str, file_stem: &str) -> Result<Option<Resource>> {
+pub(super) fn read(text: &str, file_stem: &str) -> Result<Option<FileResource>> {
     let Some(marker) = MARKER.captures(text) else {
         return Ok(None);
     };
@@ -61,10 +58,10 @@ pub(super) fn read(text: &str, file_stem: &str) -> Result<Option<Resource>> {
     let has = |verb: &str| verbs.contains(&verb.to_lowercase());
 
     let declared = Literal::read(text, start.end())?;
-    let mut resource = Resource {
+    let mut resource = FileResource {
         name: file_stem.to_lowercase(),
         lists: has("Find"),
-        ..Resource::default()
+        ..FileResource::default()
     };
     let mut name_at = declared.at;
     for (key, value) in entries(&declared)? {
@@ -98,15 +95,15 @@ pub(super) fn read(text: &str, file_stem: &str) -> Result<Option<Resource>> {
     Ok(Some(resource))
 }
 
-fn attribute(name: &str, declared: &Literal) -> Result<Attribute> {
+fn attribute(name: &str, declared: &Literal) -> Result<DeclaredAttribute> {
     check_name(
         name,
         declared.at,
         &format!("{RESERVED} {}", OPTIONS.join(" ")),
     )?;
-    let mut it = Attribute {
+    let mut it = DeclaredAttribute {
         name: name.into(),
-        ..Attribute::default()
+        ..DeclaredAttribute::default()
     };
     let (mut default, mut choices) = (None, None);
     for (key, value) in entries(declared)? {

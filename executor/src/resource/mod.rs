@@ -8,7 +8,8 @@ mod literal;
 
 use serde_json::{Map, Value, json};
 
-use self::attribute::{Attribute, AttributeKind};
+use self::attribute::{AttributeKind, DeclaredAttribute};
+use crate::actions::object;
 use crate::{Error, Options, SourceFile, Task};
 
 /// The number on a resource file's `#WinvokeResource` line, and in its schema.
@@ -19,17 +20,17 @@ const STATES: [&str; 5] = ["present", "absent", "created", "gathered", "listed"]
 pub(crate) const RUNNER: (&str, &str) = ("winvoke.resource", include_str!("run.ps1"));
 
 #[derive(Debug, Default)]
-pub(crate) struct Resource {
+pub(crate) struct FileResource {
     name: String,
     help: Option<String>,
-    attributes: Vec<Attribute>,
+    attributes: Vec<DeclaredAttribute>,
     lists: bool,
     /// What the user calls the file, and what the host does.
     origin: String,
     script: String,
 }
 
-impl Resource {
+impl FileResource {
     /// `None` if the file is not a resource.
     pub(crate) fn read(file: &SourceFile) -> Result<Option<Self>, Error> {
         let Some(stem) = file.path().and_then(|path| path.file_stem()) else {
@@ -65,7 +66,7 @@ impl Resource {
 
     /// The sections that `winvoke doc` shows.
     pub(crate) fn documentation(&self) -> Value {
-        let option = |it: &Attribute| {
+        let option = |it: &DeclaredAttribute| {
             let kind = match it.kind {
                 AttributeKind::String => "str",
                 AttributeKind::Integer => "int",
@@ -157,20 +158,14 @@ impl Resource {
             )
         })?;
         let mut prepared = task.clone();
-        prepared.args = Map::from_iter([
-            ("state".into(), state.into()),
-            ("values".into(), values.into()),
-            ("assume_changed".into(), assumed),
-            (
-                "reveal_secrets".into(),
-                options.flag("reveal_secrets")?.unwrap_or(false).into(),
-            ),
-            ("attributes".into(), json!(self.attributes)),
-            (
-                "file".into(),
-                json!({"origin": self.origin, "script": self.script}),
-            ),
-        ]);
+        prepared.args = object(json!({
+            "state": state,
+            "values": values,
+            "assume_changed": assumed,
+            "reveal_secrets": options.flag("reveal_secrets")?.unwrap_or(false),
+            "attributes": self.attributes,
+            "file": {"origin": self.origin, "script": self.script},
+        }));
         Ok(prepared)
     }
 }

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
-use winvoke_conventions::CENSORED;
+use winvoke_conventions::{CENSORED, json_list, json_text};
 
 use crate::Manifest;
+use crate::actions::object;
 use crate::worker::Reply;
 
 /// What Ansible puts in `exception` unless tracebacks are switched on.
@@ -41,7 +42,30 @@ pub struct TaskResult {
 impl TaskResult {
     /// For actions: a result with these values, completed as a module's would be.
     pub fn new(values: Map<String, Value>) -> Self {
-        Self::normalise(values)
+        let mut result = Self {
+            values,
+            ..Self::default()
+        };
+        result.settle_status();
+        result.take_notices();
+        let Self {
+            values, warnings, ..
+        } = &mut result;
+        values.retain(|name, _| {
+            let reserved = name.starts_with("_ansible_");
+            if reserved {
+                warnings.push(format!("Removed reserved key '{name}' from module result."));
+            }
+            !reserved
+        });
+        for (stream, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
+            if let Some(text) = values.get(stream).filter(|_| !values.contains_key(lines)) {
+                let split = json!(output::split_lines(text.as_str().unwrap_or_default()));
+                values.insert(lines.into(), split);
+            }
+        }
+        result.add_warnings([]);
+        result
     }
 
     /// For actions: a failed result with this message.
@@ -104,7 +128,7 @@ impl TaskResult {
 
     /// The value of `msg`, as text.
     pub fn message(&self) -> String {
-        self.values.get("msg").map(as_text).unwrap_or_default()
+        self.values.get("msg").map(json_text).unwrap_or_default()
     }
 
     /// For actions: the values, to change them.
@@ -144,7 +168,7 @@ impl TaskResult {
                 Self::failing(json!({ "msg": message, "exception": trace }))
             }
             (None, Ok(found)) => {
-                let mut result = Self::normalise(found.values);
+                let mut result = Self::new(found.values);
                 if !found.trailing.is_empty() {
                     result.add_warnings([format!(
                         "Module invocation had junk after the JSON data: {}",
@@ -182,44 +206,13 @@ impl TaskResult {
     }
 
     pub(crate) fn failing(details: Value) -> Self {
-        let mut values = if let Value::Object(values) = details {
-            values
-        } else {
-            Map::new()
-        };
+        let mut values = object(details);
         values.insert("failed".into(), json!(true));
-        Self::normalise(values)
+        Self::new(values)
     }
 
     fn flag(&self, name: &str) -> bool {
         self.values.get(name) == Some(&Value::Bool(true))
-    }
-
-    fn normalise(values: Map<String, Value>) -> Self {
-        let mut result = Self {
-            values,
-            ..Self::default()
-        };
-        result.settle_status();
-        result.take_notices();
-        let Self {
-            values, warnings, ..
-        } = &mut result;
-        values.retain(|name, _| {
-            let reserved = name.starts_with("_ansible_");
-            if reserved {
-                warnings.push(format!("Removed reserved key '{name}' from module result."));
-            }
-            !reserved
-        });
-        for (stream, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
-            if let Some(text) = values.get(stream).filter(|_| !values.contains_key(lines)) {
-                let split = json!(output::split_lines(text.as_str().unwrap_or_default()));
-                values.insert(lines.into(), split);
-            }
-        }
-        result.add_warnings([]);
-        result
     }
 
     /// Gives `changed`, `failed`, `skipped` and `rc` their types, and a failure its message.
@@ -266,22 +259,18 @@ impl TaskResult {
     }
 
     fn take_notices(&mut self) {
-        let mut take = |name: &str| match self.values.shift_remove(name) {
-            Some(Value::Array(items)) => items,
-            None | Some(Value::Null) => Vec::new(),
-            Some(single) => vec![single],
-        };
+        let mut take = |name: &str| json_list(self.values.shift_remove(name).unwrap_or_default());
         let (warnings, deprecations) = (take("warnings"), take("deprecations"));
-        self.warnings.extend(warnings.iter().map(as_text));
+        self.warnings.extend(warnings.iter().map(json_text));
         self.deprecations.extend(deprecations.iter().map(|notice| {
             let field = |name: &str| {
                 notice
                     .get(name)
                     .filter(|value| !value.is_null())
-                    .map(as_text)
+                    .map(json_text)
             };
             Deprecation {
-                msg: field("msg").unwrap_or_else(|| as_text(notice)),
+                msg: field("msg").unwrap_or_else(|| json_text(notice)),
                 version: field("version"),
                 date: field("date"),
                 collection_name: field("collection_name"),
@@ -295,12 +284,6 @@ fn with_paths(trace: String, manifest: &Manifest) -> String {
     manifest.files().fold(trace, |trace, file| {
         trace.replace(&file.script_name(), &file.origin())
     })
-}
-
-fn as_text(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn is_truthy(value: &Value) -> bool {

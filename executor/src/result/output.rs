@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::{Deserializer, Map, Value};
+use winvoke_conventions::pattern;
 
 /// Parsed, each value costs about 100 bytes, however short its text.
 const VALUE_LIMIT: usize = 4_000_000;
@@ -86,8 +87,7 @@ fn count_values(text: &str) -> usize {
 /// Windows allows them in names, and .NET writes them out, but they are not Unicode.
 fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
     static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F]\w\w)")
-            .expect("the pattern is a constant")
+        pattern(r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F]\w\w)")
     });
     if !text.contains(r"\ud") && !text.contains(r"\uD") {
         return Cow::Borrowed(text);

@@ -2,8 +2,9 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use winvoke_conventions::json_text;
 
-use super::{TaskResult, as_text};
+use super::TaskResult;
 use crate::{Error, ErrorKind};
 
 impl TaskResult {
@@ -13,7 +14,7 @@ impl TaskResult {
         if !self.failed() {
             return Ok(self);
         }
-        let text = |name| self.values.get(name).map(as_text).unwrap_or_default();
+        let text = |name| self.values.get(name).map(json_text).unwrap_or_default();
         let mut cause = self.message();
         for name in ["rc", "stderr"] {
             let value = text(name);

@@ -10,9 +10,7 @@ use super::frame::BODY_LIMIT;
 use super::{Compiled, Lost, Worker, aside};
 use crate::library::{ArgumentStyle, Unit};
 use crate::wrapper::{Linked, Wrapper};
-use crate::{
-    Error, ErrorKind, Manifest, PowerShellInfo, SessionOptions, Task, arguments, isolation,
-};
+use crate::{Error, Manifest, PowerShellInfo, SessionOptions, Task, arguments, isolation};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -95,8 +93,7 @@ impl<'a> Request<'a> {
         });
         // The other half is for the module and its utils.
         if fields.to_string().len() > BODY_LIMIT / 2 {
-            return Err(Error::new(
-                ErrorKind::Task,
+            return Err(Error::task(
                 format!("the arguments are larger than {} MiB", BODY_LIMIT >> 21),
                 "put the data in a file on the host",
             ));

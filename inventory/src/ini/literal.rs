@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
+use winvoke_conventions::pattern;
 use winvoke_yaml::{Mapping, Node, Position, Value};
 
 use super::string_literal;
@@ -11,11 +12,10 @@ const MAX_DEPTH: usize = 128;
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let digits = r"\d(?:_?\d)*";
-    Regex::new(&format!(
+    pattern(&format!(
         r"(?ix-u) ^ (?: 0[box] (?:_?[\da-f])+
                       | (?: {digits} (?: \. (?:{digits})? )? | \.{digits} ) (?: e[+-]?{digits} )? )"
     ))
-    .expect("the pattern is valid")
 });
 
 pub(super) fn typed(text: &str, position: &Position) -> Node {

@@ -21,15 +21,10 @@ pub struct Members<'a> {
 impl Inventory {
     pub fn members(&self, group: &str) -> Option<Members<'_>> {
         let group = self.graph.groups.get(group)?;
-        let hosts = group
-            .hosts
-            .iter()
-            .filter_map(|host| self.graph.hosts.get_index(*host));
+        let (hosts, children) = (group.hosts.iter(), group.children.keys());
         Some(Members {
-            hosts: hosts.map(|(name, _)| name.as_str()).collect(),
-            children: group
-                .children
-                .keys()
+            hosts: hosts.map(|host| self.graph.host_name(*host)).collect(),
+            children: children
                 .map(|child| self.graph.group_name(*child))
                 .collect(),
         })

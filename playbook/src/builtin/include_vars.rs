@@ -9,10 +9,10 @@ use winvoke_template::Value;
 use super::state::recipient;
 use super::{BuiltinArguments, FREE_FORM, answer, texts, wrong_type};
 use crate::attempt::{ActionResult, Attempt};
-use crate::outcome::Change;
-use crate::value::merged;
+use crate::outcome::{Change, Store};
+use crate::value::{merged, overlay};
 use crate::vars::search_path;
-use crate::{Error, Result, Vars, value};
+use crate::{Error, Result, Vars};
 
 const FOR_FOLDERS: [&str; 6] = [
     "dir",
@@ -83,18 +83,14 @@ pub(super) fn run(attempt: &Attempt<'_>) -> Result<ActionResult> {
         ),
         ("ansible_facts", as_data(&Value::dict(shown))),
     ]);
-    answer.changes.push(Change::Included {
-        host: recipient(attempt)?,
-        vars,
-    });
+    let change = Change::Assign(Store::Included, recipient(attempt)?, vars);
+    answer.changes.push(change);
     // A result, and not an error, so that `failed_when` can excuse it.
     if let Some(error) = fault {
         let cause = Value::from(attempt.engine.controller.vault.redact(error.cause()));
-        answer.values.extend(value::vars([
-            ("failed", true.into()),
-            ("msg", cause.clone()),
-            ("message", cause),
-        ]));
+        answer.set("failed", true);
+        answer.set("msg", cause.clone());
+        answer.set("message", cause);
         answer.error = Some(error.at(&attempt.task.level.position));
     }
     Ok(answer)
@@ -102,14 +98,9 @@ pub(super) fn run(attempt: &Attempt<'_>) -> Result<ActionResult> {
 
 fn read_all(attempt: &Attempt<'_>, files: &[PathBuf], merges: bool) -> Result<Vars> {
     let mut vars = Vars::new();
+    let merges = merges || attempt.engine.config().merges_hashes();
     for file in files {
-        for (name, value) in attempt.engine.vars.files.read_vars(file)? {
-            let old = vars
-                .get(&name)
-                .filter(|_| merges || attempt.engine.config().merges_hashes());
-            let value = old.map_or(value.clone(), |old| merged(old, &value));
-            vars.insert(name, value);
-        }
+        overlay(&mut vars, attempt.engine.vars.read_vars(file)?, merges);
     }
     Ok(vars)
 }

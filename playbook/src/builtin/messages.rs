@@ -7,7 +7,7 @@ use winvoke_template::{Text, Value};
 use super::{BuiltinArguments, answer, resolve, wrong_type};
 use crate::attempt::{ActionResult, Attempt};
 use crate::value::one_or_many;
-use crate::{Error, Event, Prompt, Result};
+use crate::{Error, Event, Result};
 
 pub(super) fn debug(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let args = BuiltinArguments::new(attempt, &["msg", "var", "verbosity"])?;
@@ -25,16 +25,12 @@ pub(super) fn debug(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let shown = match variable {
         None => answer([("msg", message.unwrap_or_else(|| "Hello world!".into()))]),
         Some(Value::Str(expression)) => {
-            let value = match attempt
-                .engine
-                .templar()
-                .evaluate(&expression, attempt.scope)
-            {
+            let value = match attempt.templar.evaluate(&expression, attempt.scope) {
                 Err(error) if error.is_undefined() => {
                     let problem = format!("error 1 - {}", error.cause());
                     if !attempt.no_log {
                         let warning = format!("Encountered 1 template error.\n{problem}");
-                        attempt.engine.events.show(Event::Warning(warning));
+                        attempt.engine.events.warn(warning);
                     }
                     format!("<< {problem} >>").into()
                 }
@@ -44,10 +40,7 @@ pub(super) fn debug(attempt: &Attempt<'_>) -> Result<ActionResult> {
         }
         Some(_) => return Err(wrong_type("var", "an expression, without braces around it")),
     };
-    Ok(ActionResult {
-        always_show: true,
-        ..shown
-    })
+    Ok(shown.always_shown(true))
 }
 
 pub(super) fn assert(attempt: &Attempt<'_>) -> Result<ActionResult> {
@@ -65,11 +58,7 @@ pub(super) fn assert(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let on_success = args.get("success_msg")?;
     let always_show = !args.flag("quiet", false)?;
     for condition in one_or_many(listed.as_ref().unwrap_or(that)) {
-        if !attempt
-            .engine
-            .templar()
-            .condition(&condition, attempt.scope)?
-        {
+        if !attempt.templar.condition(&condition, attempt.scope)? {
             let failure = answer([
                 ("failed", true.into()),
                 ("evaluated_to", false.into()),
@@ -82,20 +71,14 @@ pub(super) fn assert(attempt: &Attempt<'_>) -> Result<ActionResult> {
                     on_failure.unwrap_or_else(|| "Assertion failed".into()),
                 ),
             ]);
-            return Ok(ActionResult {
-                always_show,
-                ..failure
-            });
+            return Ok(failure.always_shown(always_show));
         }
     }
     let success = answer([(
         "msg",
         on_success.unwrap_or_else(|| "All assertions passed".into()),
     )]);
-    Ok(ActionResult {
-        always_show,
-        ..success
-    })
+    Ok(success.always_shown(always_show))
 }
 
 pub(super) fn fail(attempt: &Attempt<'_>) -> Result<ActionResult> {
@@ -106,7 +89,7 @@ pub(super) fn fail(attempt: &Attempt<'_>) -> Result<ActionResult> {
 
 pub(super) async fn pause(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let args = BuiltinArguments::new(attempt, &["echo", "minutes", "prompt", "seconds"])?;
-    let frontend = &attempt.engine.events.frontend;
+    let events = &attempt.engine.events;
     let echo = args.flag("echo", true)?;
     let prompt = args.text("prompt")?.filter(|_| !attempt.no_log);
     let (seconds, unit) = match (args.number("minutes")?, args.number("seconds")?) {
@@ -122,8 +105,7 @@ pub(super) async fn pause(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let now = || {
         let position = attempt.task.level.position.clone();
         attempt
-            .engine
-            .templar()
+            .templar
             .evaluate(&Text::trusted("now() | string", position), attempt.scope)
     };
     let (start, clock) = (now()?, Instant::now());
@@ -131,11 +113,11 @@ pub(super) async fn pause(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let mut typed = String::new();
     if let Some(seconds) = seconds {
         let seconds = (seconds as u64).max(1);
-        frontend.show(Event::Message(format!(
+        events.show(Event::Message(format!(
             "Pausing for {seconds} seconds{hidden}"
         )));
         if let Some(prompt) = prompt {
-            frontend.show(Event::Message(prompt));
+            events.show(Event::Message(prompt));
         }
         tokio::time::sleep(Duration::from_secs(seconds)).await;
     } else {
@@ -143,18 +125,9 @@ pub(super) async fn pause(attempt: &Attempt<'_>) -> Result<ActionResult> {
             .as_deref()
             .unwrap_or("Press enter to continue, Ctrl+C to interrupt");
         let text = format!("{prompt}{hidden}:");
-        match frontend
-            .ask(Prompt {
-                text,
-                echo,
-                limit: None,
-            })
-            .await?
-        {
+        match events.ask(text, echo).await? {
             Some(line) => typed = line,
-            None => frontend.show(Event::Warning(
-                "Not waiting for response to prompt as stdin is not interactive".to_owned(),
-            )),
+            None => events.warn("Not waiting for response to prompt as stdin is not interactive"),
         }
     }
     let elapsed = clock.elapsed().as_secs_f64();

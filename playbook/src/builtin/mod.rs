@@ -6,7 +6,7 @@ mod messages;
 mod option_rules;
 mod state;
 
-use winvoke_conventions::names::FREE_FORM;
+use winvoke_conventions::names::{FREE_FORM, is_identifier};
 use winvoke_template::Value;
 
 use crate::attempt::{ActionResult, Attempt};
@@ -66,7 +66,7 @@ fn include(attempt: &Attempt<'_>) -> Result<ActionResult> {
 }
 
 fn resolve(attempt: &Attempt<'_>, value: &Value) -> Result<Value> {
-    attempt.engine.templar().resolve(value, attempt.scope)
+    attempt.templar.resolve(value, attempt.scope)
 }
 
 /// Unchanged, unless the values say otherwise.
@@ -162,11 +162,9 @@ fn wrong_type(name: &str, wanted: &str) -> Error {
 }
 
 fn check_name(name: &str) -> Result<()> {
-    let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
-        && name
-            .chars()
-            .all(|one| one.is_ascii_alphanumeric() || one == '_');
-    if is_identifier && !["true", "false", "none", "True", "False", "None", "not"].contains(&name) {
+    if is_identifier(name)
+        && !["true", "false", "none", "True", "False", "None", "not"].contains(&name)
+    {
         return Ok(());
     }
     Err(Error::new(format!("Invalid variable name '{name}'."))

@@ -5,7 +5,7 @@ use winvoke_template::{Text, Value};
 use super::{BuiltinArguments, answer, check_name, resolve, texts};
 use crate::attempt::{ActionResult, Attempt};
 use crate::model::Keyword;
-use crate::outcome::Change;
+use crate::outcome::{Change, Store};
 use crate::value;
 use crate::{Error, Result, Vars};
 
@@ -44,12 +44,10 @@ pub(super) fn set_fact(attempt: &Attempt<'_>) -> Result<ActionResult> {
     let host = recipient(attempt)?;
     let mut answer = answer([("ansible_facts", Value::dict(vars.clone()))]);
     if BuiltinArguments(attempt).flag("cacheable", false)? {
-        answer.changes.push(Change::Facts {
-            host: host.clone(),
-            facts: vars.clone(),
-        });
+        let change = Change::Assign(Store::Facts, host.clone(), vars.clone());
+        answer.changes.push(change);
     }
-    answer.changes.push(Change::Set { host, vars });
+    answer.changes.push(Change::Assign(Store::Set, host, vars));
     Ok(answer)
 }
 
@@ -84,7 +82,7 @@ fn changing(
         .vars
         .inventory
         .change(attempt.host, &change)?;
-    answer.values.insert("changed".to_owned(), changed.into());
+    answer.set("changed", changed);
     answer.changes.push(change);
     Ok(answer)
 }

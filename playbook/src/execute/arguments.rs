@@ -4,13 +4,13 @@ use winvoke_conventions::names;
 use winvoke_template::{Scope, Value};
 
 use super::item::TaskRun;
-use crate::model::{Builtin, Keyword};
+use crate::model::{Builtin, Keyword, stray_words};
 use crate::value::{one_or_many, to_vars};
-use crate::{Error, Event, Result, Vars};
+use crate::{Result, Vars};
 
 impl TaskRun<'_> {
     pub(super) fn arguments(&self, action: &str, scope: &Scope) -> Result<Vars> {
-        let resolve = |value: &Value| self.engine.templar().resolve(value, scope);
+        let resolve = |value: &Value| self.templar.resolve(value, scope);
         // These resolve their own.
         let as_written = matches!(
             self.task.builtin_for(action),
@@ -28,7 +28,7 @@ impl TaskRun<'_> {
         let mut arguments = Vars::new();
         for layer in self.defaults(action, scope)?.iter().chain(&self.task.args) {
             let Some(entries) = layer.as_map() else {
-                match self.engine.templar().resolve_arguments(layer, scope)? {
+                match self.templar.resolve_arguments(layer, scope)? {
                     Value::Str(_) => return Err(stray_words(action)),
                     entries => arguments.extend(to_vars(&entries)?),
                 }
@@ -48,16 +48,16 @@ impl TaskRun<'_> {
             |name: &str| name == "content" && matches!(names::short(action), "copy" | "win_copy");
         for (name, value) in arguments.iter().filter(|_| !as_written) {
             if !takes_bytes(name) && is_binary(value) {
-                let position = &self.task.level.position;
+                let position = &self.level.position;
                 let place = if position.origin().is_empty() {
                     String::new()
                 } else {
                     format!("{position}: ")
                 };
-                self.engine.events.show(Event::Warning(format!(
+                self.engine.events.warn(format!(
                     "{place}'{name}' holds bytes from b64decode that are not UTF-8, and the module will get other \
                      characters. Name the right encoding, or keep binary data in Base64."
-                )));
+                ));
             }
         }
         Ok(arguments)
@@ -65,12 +65,12 @@ impl TaskRun<'_> {
 
     /// The entries of the action's groups, and then its own. An inner entry replaces an outer one.
     fn defaults(&self, action: &str, scope: &Scope) -> Result<Vec<Value>> {
-        let levels = Vec::from_iter(self.task.level.inherited(Keyword::ModuleDefaults));
+        let levels = Vec::from_iter(self.level.inherited(Keyword::ModuleDefaults));
         let mut entries = Vars::new();
         for entry in levels.into_iter().rev().flat_map(one_or_many) {
             let entry = match entry.as_map() {
                 Some(_) => entry,
-                None => self.engine.templar().resolve(&entry, scope)?,
+                None => self.templar.resolve(&entry, scope)?,
             };
             for (name, defaults) in to_vars(&entry)? {
                 if name.starts_with("group/") {
@@ -92,11 +92,6 @@ impl TaskRun<'_> {
         layers.retain(|layer| !layer.is_none());
         Ok(layers)
     }
-}
-
-fn stray_words(action: &str) -> Error {
-    Error::new(format!("Action '{action}' does not support raw params."))
-        .with_hint("write each argument as key=value, with quotes around a value that has spaces")
 }
 
 fn is_binary(value: &Value) -> bool {

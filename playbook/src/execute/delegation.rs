@@ -49,11 +49,11 @@ impl Variables for Delegated {
 impl TaskRun<'_> {
     /// A template must give a name, lest a task meant for another host run on its own.
     fn delegate(&self, scope: &Scope) -> Result<Option<String>> {
-        for written in self.task.level.inherited(Keyword::DelegateTo) {
+        for written in self.level.inherited(Keyword::DelegateTo) {
             if written.as_str() == Some("") {
                 break;
             }
-            let name = match self.engine.templar().resolve(written, scope)? {
+            let name = match self.templar.resolve(written, scope)? {
                 Value::Omit => continue,
                 Value::None => String::new(),
                 name => name.to_text()?,
@@ -73,7 +73,7 @@ impl TaskRun<'_> {
     /// For a failure: the delegate, or else the template that did not give one.
     pub(super) fn intended_delegate(&self, scope: &Scope) -> Option<String> {
         self.delegate(scope).unwrap_or_else(|_| {
-            let written = self.task.level.inherited(Keyword::DelegateTo).next()?;
+            let written = self.level.inherited(Keyword::DelegateTo).next()?;
             written.to_text().ok()
         })
     }
@@ -84,7 +84,7 @@ impl TaskRun<'_> {
         scope: &Scope,
         loop_vars: &Vars,
     ) -> Result<Option<(String, Scope)>> {
-        let (engine, level) = (self.engine, &self.task.level);
+        let (engine, level) = (self.engine, self.level);
         let Some(name) = self.delegate(scope)? else {
             return Ok(None);
         };
@@ -95,7 +95,7 @@ impl TaskRun<'_> {
             .with(vars([("inventory_hostname", self.host.into())]));
         let all = Value::dict([(name.as_str(), Value::Scope(delegate.clone()))]);
         let scope = Scope::new(Delegated {
-            templar: engine.templar().clone(),
+            templar: self.templar.clone(),
             own: scope.with(vars([("ansible_delegated_vars", all)])),
             defined: engine
                 .vars

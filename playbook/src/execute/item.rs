@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use winvoke_conventions::names;
 use winvoke_executor::TaskResult;
-use winvoke_template::{Scope, Value};
+use winvoke_template::{Scope, Templar, Value};
 
 use super::module;
 use crate::attempt::{ActionResult, Attempt};
-use crate::model::{Builtin, Keyword, PlayState, RenderKeywords, Task};
-use crate::outcome::{Change, Include};
+use crate::model::{Builtin, Keyword, Level, PlayState, PlayTask, RenderKeywords};
+use crate::outcome::{Change, Include, Store};
 use crate::value::{self, one_or_many, to_dict, vars};
 use crate::vars::is_restricted;
 use crate::{Engine, Error, Event, Result, Vars, builtin};
@@ -23,8 +23,10 @@ const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 #[derive(Clone, Copy)]
 pub(super) struct TaskRun<'a> {
     pub(super) engine: &'a Arc<Engine>,
+    pub(super) templar: &'a Templar,
     pub(super) state: &'a PlayState,
-    pub(super) task: &'a Task,
+    pub(super) task: &'a PlayTask,
+    pub(super) level: &'a Arc<Level>,
     pub(super) task_id: u64,
     pub(super) host: &'a str,
     pub(super) started: Instant,
@@ -54,22 +56,22 @@ impl TaskRun<'_> {
         let scope = self
             .engine
             .vars
-            .scope(self.state, &self.task.level, Some(self.host))?;
+            .scope(self.state, self.level, Some(self.host))?;
         let action = self.task.action.as_str().unwrap_or_default();
         Ok(scope.with(vars([("winvoke_task_action", action.into())])))
     }
 
     pub(super) fn failure(&self, error: Error, no_log: bool) -> ItemResult {
-        let error = error.at(&self.task.level.position);
+        let error = error.at(&self.level.position);
         let mut answer = ActionResult::failure(format!(
             "Task failed: {}",
             self.engine.controller.vault.redact(error.cause())
         ));
-        answer.values.insert("changed".into(), false.into());
+        answer.set("changed", false);
         answer.error = Some(error);
         let no_log = no_log
             && (self.engine.config().no_log
-                || self.task.level.inherited(Keyword::NoLog).next().is_some());
+                || self.level.inherited(Keyword::NoLog).next().is_some());
         ItemResult {
             answer,
             no_log,
@@ -79,11 +81,7 @@ impl TaskRun<'_> {
 
     /// Applies the keywords that hold however the task went.
     pub(super) fn settle(&self, outcome: Result<ItemResult>, scope: &Scope) -> ItemResult {
-        let flag = |name| {
-            self.engine
-                .templar()
-                .flag_keyword(&self.task.level, name, scope)
-        };
+        let flag = |name| self.templar.flag_keyword(self.level, name, scope);
         let mut done = outcome.unwrap_or_else(|error| ItemResult {
             delegate: self.intended_delegate(scope),
             ..self.failure(error, false)
@@ -104,31 +102,25 @@ impl TaskRun<'_> {
     }
 
     pub(super) async fn item(&self, scope: &Scope, loop_vars: &Vars) -> Result<ItemResult> {
-        let (engine, level) = (self.engine, &self.task.level);
+        let (engine, level) = (self.engine, self.level);
         let delegation = self.delegation(scope, loop_vars);
         let scope = match &delegation {
             Ok(Some((_, scope))) => scope,
             _ => scope,
         };
         // A condition may guard the delegate's name.
-        if let Some(condition) = engine.templar().false_condition(level, scope)? {
+        if let Some(condition) = self.templar.false_condition(level, scope)? {
             return Ok(skipped(condition));
         }
         let flag = |name, default| {
-            Ok::<_, Error>(
-                engine
-                    .templar()
-                    .flag_keyword(level, name, scope)?
-                    .unwrap_or(default),
-            )
+            let flag = self.templar.flag_keyword(level, name, scope);
+            flag.map(|flag| flag.unwrap_or(default))
         };
         let delegate = delegation.clone()?.map(|(name, _)| name);
-        let action = engine
-            .templar()
-            .resolve(&self.task.action, scope)?
-            .to_text()?;
+        let action = self.templar.resolve(&self.task.action, scope)?.to_text()?;
         let attempt = Attempt {
             engine,
+            templar: self.templar,
             state: self.state,
             task: self.task,
             host: self.host,
@@ -150,15 +142,12 @@ impl TaskRun<'_> {
             .clone()
             .filter(|_| flag(Keyword::DelegateFacts, false).is_ok_and(|flag| flag));
         for change in &mut answer.changes {
-            if let Change::Set { host, .. }
-            | Change::Included { host, .. }
-            | Change::Facts { host, .. } = change
-            {
+            if let Change::Assign(_, host, _) = change {
                 host.clone_from(&owner);
             }
         }
-        let topics = engine
-            .templar()
+        let topics = self
+            .templar
             .keyword(level, Keyword::Notify, scope)?
             .filter(|_| answer.flag("changed"));
         Ok(ItemResult {
@@ -180,8 +169,8 @@ impl TaskRun<'_> {
 
     /// `until` and `retries`.
     async fn repeat(&self, attempt: &Attempt<'_>) -> Result<ActionResult> {
-        let (engine, level) = (self.engine, &self.task.level);
-        let own = |name| engine.templar().own_keyword(level, name, attempt.scope);
+        let (engine, level) = (self.engine, self.level);
+        let own = |name| self.templar.own_keyword(level, name, attempt.scope);
         let until = level.own(Keyword::Until);
         let retries = own(Keyword::Retries)?
             .map(|value| value::number(&value, "retries"))
@@ -199,26 +188,22 @@ impl TaskRun<'_> {
                 return Ok(answer);
             }
             if retries > 0 {
-                answer
-                    .values
-                    .insert("attempts".into(), i128::from(attempts).into());
+                answer.set("attempts", i128::from(attempts));
             }
             self.judge(&mut answer, attempt.scope);
             if retries == 0
-                || engine
-                    .templar()
+                || self
+                    .templar
                     .holds(until, &self.after(&answer, attempt.scope))?
                     .unwrap_or(!answer.flag("failed"))
             {
                 return Ok(answer);
             }
             if attempts > retries {
-                answer
-                    .values
-                    .insert("attempts".into(), i128::from(retries).into());
+                answer.set("attempts", i128::from(retries));
                 // `failed_when` has the last word.
                 if !answer.values.contains_key("failed_when_result") {
-                    answer.values.insert("failed".into(), true.into());
+                    answer.set("failed", true);
                 }
                 return Ok(answer);
             }
@@ -256,35 +241,26 @@ impl TaskRun<'_> {
             (Keyword::ChangedWhen, "changed"),
             (Keyword::FailedWhen, "failed"),
         ] {
-            let Some(conditions) = self
-                .task
-                .level
-                .own(keyword)
-                .filter(|_| !answer.flag("skipped"))
+            let Some(conditions) = self.level.own(keyword).filter(|_| !answer.flag("skipped"))
             else {
                 continue;
             };
             match self
-                .engine
-                .templar()
+                .templar
                 .holds(Some(conditions), &self.after(answer, scope))
             {
                 Ok(None) => {}
                 Ok(Some(verdict)) => {
-                    answer.values.insert(key.into(), verdict.into());
-                    answer
-                        .values
-                        .insert(format!("{keyword}_result"), verdict.into());
+                    answer.set(key, verdict);
+                    answer.set(format!("{keyword}_result"), verdict);
                     if verdict && key == "failed" {
                         let message = answer.values.entry("msg".into());
                         message.or_insert(FAILED_WHEN.into());
                     }
                 }
                 Err(error) => {
-                    answer.values.insert("failed".into(), true.into());
-                    answer
-                        .values
-                        .insert(format!("{keyword}_result"), error.cause().into());
+                    answer.set("failed", true);
+                    answer.set(format!("{keyword}_result"), error.cause());
                     answer
                         .values
                         .entry("msg".into())
@@ -305,17 +281,11 @@ impl TaskRun<'_> {
         let mut set = Vars::new();
         for change in &answer.changes {
             match change {
-                Change::Set { host: None, vars } | Change::Included { host: None, vars } => {
-                    set.extend(vars.clone())
+                Change::Assign(Store::Facts, None, facts) => {
+                    let facts = facts.clone().into_iter();
+                    set.extend(facts.filter(|(name, _)| !is_restricted(name)));
                 }
-                Change::Facts { host: None, facts } => {
-                    set.extend(
-                        facts
-                            .clone()
-                            .into_iter()
-                            .filter(|(name, _)| !is_restricted(name)),
-                    );
-                }
+                Change::Assign(_, None, vars) => set.extend(vars.clone()),
                 _ => {}
             }
         }

@@ -8,7 +8,7 @@ use super::carried::Carried;
 use super::item::{ItemResult, TaskRun, skipped};
 use crate::attempt::ActionResult;
 use crate::model::{Builtin, Keyword, RenderKeywords};
-use crate::outcome::Change;
+use crate::outcome::{Change, Store};
 use crate::value::{self, one_or_many, to_dict, to_vars, vars};
 use crate::{Error, Event, Result, Status, Vars};
 
@@ -21,11 +21,7 @@ impl TaskRun<'_> {
                 failed => failed,
             },
             // A condition may guard the loop's variable.
-            Err(error) => match self
-                .engine
-                .templar()
-                .false_condition(&self.task.level, scope)
-            {
+            Err(error) => match self.templar.false_condition(self.level, scope) {
                 Ok(Some(condition)) if error.is_undefined() => Ok(skipped(condition)),
                 _ => Err(error),
             },
@@ -34,7 +30,7 @@ impl TaskRun<'_> {
     }
 
     fn items(&self, scope: &Scope) -> Result<Option<Vec<Value>>> {
-        let (templar, level) = (&self.engine.templar(), &self.task.level);
+        let (templar, level) = (self.templar, self.level);
         let Some(terms) = level.own(Keyword::Loop) else {
             return Ok(None);
         };
@@ -54,14 +50,9 @@ impl TaskRun<'_> {
 
     async fn each(&self, items: &[Value], scope: &Scope) -> Result<ItemResult> {
         let engine = self.engine;
-        let control = self
-            .task
-            .level
-            .own(Keyword::LoopControl)
-            .map(to_vars)
-            .transpose()?
-            .unwrap_or_default();
-        let setting = |name: &str| engine.templar().given(control.get(name), scope);
+        let control = self.level.own(Keyword::LoopControl);
+        let control = control.map_or(Ok(Vars::new()), to_vars)?;
+        let setting = |name: &str| self.templar.given(control.get(name), scope);
         let text = |name| setting(name)?.map(|value| value.to_text()).transpose();
         let flag =
             |name, default| setting(name)?.map_or(Ok(default), |value| value::flag(&value, name));
@@ -106,8 +97,8 @@ impl TaskRun<'_> {
             let mut done = self.settle(self.item(&scope, &own).await, &scope);
             done.answer.values.extend(own);
             let after = self.after(&done.answer, &scope);
-            let label = engine
-                .templar()
+            let label = self
+                .templar
                 .given(control.get("label"), &after)
                 .unwrap_or_else(|error| {
                     let cause = engine.controller.vault.redact(error.cause());
@@ -127,14 +118,14 @@ impl TaskRun<'_> {
             changed |= done.answer.flag("changed");
             all_ignored &=
                 done.is_ignored() || !matches!(status, Status::Failed | Status::Unreachable);
-            let stops = engine.templar().holds(control.get("break_when"), &after)?;
+            let stops = self.templar.holds(control.get("break_when"), &after)?;
             carried.extend(self.newly_set(&done.answer));
-            done.answer
-                .values
-                .extend(stops.map(|stops| ("break_when_result".to_owned(), stops.into())));
+            if let Some(stops) = stops {
+                done.answer.set("break_when_result", stops);
+            }
             // A list that grows with each item would otherwise be kept once for each.
             if self.task.builtin == Some(Builtin::SetFact)
-                && self.task.level.own(Keyword::Register).is_none()
+                && self.level.own(Keyword::Register).is_none()
             {
                 done.answer.values.shift_remove("ansible_facts");
             }
@@ -149,15 +140,10 @@ impl TaskRun<'_> {
         whole.answer.values = summary(results, &statuses, changed).values;
         if whole.answer.flag("failed") {
             // Hosts and groups have been added already.
-            let changes = &mut whole.answer.changes;
-            changes
-                .retain(|change| matches!(change, Change::AddHost { .. } | Change::GroupBy { .. }));
+            whole.answer.changes.retain(Change::is_of_inventory);
         }
         if !warnings.is_empty() {
-            whole
-                .answer
-                .values
-                .insert("warnings".into(), warnings.into());
+            whole.answer.set("warnings", warnings);
         }
         Ok(whole)
     }
@@ -168,7 +154,7 @@ impl TaskRun<'_> {
             .concat()
             .into();
         if !done.no_log {
-            self.engine.events.show(Event::Warning(warning));
+            self.engine.events.warn(warning);
         }
     }
 }
@@ -202,20 +188,9 @@ impl ItemResult {
 /// Whether `earlier` could take in `later`, so that the values which that replaces are freed.
 fn fold(earlier: &mut Change, later: &Change) -> bool {
     match (earlier, later) {
-        (
-            Change::Set { host, vars },
-            Change::Set {
-                host: other,
-                vars: more,
-            },
-        )
-        | (
-            Change::Facts { host, facts: vars },
-            Change::Facts {
-                host: other,
-                facts: more,
-            },
-        ) if host == other => {
+        (Change::Assign(store, host, vars), Change::Assign(next, other, more))
+            if store == next && *store != Store::Included && host == other =>
+        {
             vars.extend(more.clone());
             true
         }

@@ -13,8 +13,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use self::item::{ItemResult, TaskRun};
-use crate::model::{PlayState, Task};
-use crate::outcome::{Change, Outcome};
+use crate::model::{PlayState, PlayTask};
+use crate::outcome::{Change, Store, TaskOutcome};
 use crate::value::to_dict;
 use crate::{Engine, Event, Status};
 
@@ -22,14 +22,16 @@ use crate::{Engine, Event, Status};
 pub(crate) async fn execute(
     engine: &Arc<Engine>,
     state: &PlayState,
-    task: &Task,
+    task: &PlayTask,
     task_id: u64,
     host: &str,
-) -> Outcome {
+) -> TaskOutcome {
     let job = TaskRun {
         engine,
+        templar: engine.templar(),
         state,
         task,
+        level: &task.level,
         task_id,
         host,
         started: Instant::now(),
@@ -40,7 +42,10 @@ pub(crate) async fn execute(
     };
     match job.registered(&to_dict(&done.answer.values)) {
         Ok(vars) if vars.is_empty() => {}
-        Ok(vars) => done.answer.changes.push(Change::Set { host: None, vars }),
+        Ok(vars) => done
+            .answer
+            .changes
+            .push(Change::Assign(Store::Set, None, vars)),
         Err(_) if done.answer.flag("failed") => {}
         Err(error) => {
             done.answer = job.failure(error, false).answer;
@@ -51,7 +56,7 @@ pub(crate) async fn execute(
 
     let status = done.status();
     let result = (status == Status::Failed).then(|| to_dict(&done.answer.values));
-    Outcome {
+    TaskOutcome {
         status,
         changed: done.answer.flag("changed"),
         ignored: done.is_ignored(),

@@ -7,7 +7,7 @@ use winvoke_template::Value;
 
 use crate::attempt::{ActionResult, Attempt};
 use crate::model::{Keyword, RenderKeywords};
-use crate::outcome::Change;
+use crate::outcome::{Change, Store};
 use crate::value::{one_or_many, to_vars, vars};
 use crate::vars::{is_restricted, search_path};
 use crate::{Error, Event, Result, Vars};
@@ -89,17 +89,16 @@ pub(super) fn answer(attempt: &Attempt<'_>, result: &TaskResult) -> Result<Actio
     answer.deprecations = result.deprecations().to_vec();
     let mut warnings = result.warnings().to_vec();
     if !warnings.is_empty() {
-        answer.values.insert(
-            "warnings".into(),
-            warnings.iter().map(String::as_str).collect(),
-        );
+        answer.set("warnings", Value::from_iter(warnings.clone()));
     }
     if let Some(Ok(facts)) = answer.values.get("ansible_facts").map(to_vars) {
         let restricted = facts.keys().filter(|name| is_restricted(name));
         warnings.extend(
             restricted.map(|name| format!("Removed restricted key from module data: {name}")),
         );
-        answer.changes.push(Change::Facts { host: None, facts });
+        answer
+            .changes
+            .push(Change::Assign(Store::Facts, None, facts));
     }
     if !attempt.no_log {
         let deprecations = answer.deprecations.iter().cloned().map(Event::Deprecation);
@@ -117,7 +116,7 @@ fn environment(attempt: &Attempt<'_>) -> Result<Vec<(String, String)>> {
         .into_iter()
         .rev()
     {
-        let entries = match attempt.engine.templar().given(Some(level), attempt.scope) {
+        let entries = match attempt.templar.given(Some(level), attempt.scope) {
             // It may need the very facts that are being gathered.
             Err(error) if error.is_undefined() && names::gathers_facts(attempt.action) => {
                 continue;

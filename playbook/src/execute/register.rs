@@ -18,7 +18,7 @@ impl TaskRun<'_> {
             ("polymorphic_result", result.clone()),
         ]);
         if let Some(results) =
-            results.filter(|_| is_final && self.task.level.own(Keyword::Loop).is_some())
+            results.filter(|_| is_final && self.level.own(Keyword::Loop).is_some())
         {
             task.extend(
                 results
@@ -28,7 +28,7 @@ impl TaskRun<'_> {
             task.insert("loop_result".into(), result.clone());
         }
         let mut known = vars([("_task", crate::value::to_dict(&task))]);
-        match self.task.level.own(Keyword::Register) {
+        match self.level.own(Keyword::Register) {
             Some(Value::Str(name)) => known.extend(vars([(name, result.clone())])),
             Some(expressions) => {
                 let expressions = to_vars(expressions).unwrap_or_default().into_iter();
@@ -41,13 +41,13 @@ impl TaskRun<'_> {
 
     /// The variables that `register` sets.
     pub(super) fn registered(&self, result: &Value) -> Result<Vars> {
-        let expressions = match self.task.level.own(Keyword::Register) {
+        let expressions = match self.level.own(Keyword::Register) {
             None => return Ok(Vars::new()),
             Some(Value::Str(name)) => return Ok(vars([(name, result.clone())])),
             Some(expressions) => to_vars(expressions)?,
         };
         let scope = self.scope()?.with(self.known(result, true));
-        let evaluate = |text| self.engine.templar().resolve(&as_template(text), &scope);
+        let evaluate = |text| self.templar.resolve(&as_template(text), &scope);
         expressions
             .into_iter()
             .map(|(name, text)| Ok((name, evaluate(text)?)))

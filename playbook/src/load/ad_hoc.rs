@@ -6,9 +6,9 @@ use winvoke_conventions::names::{self, FREE_FORM};
 use winvoke_template::Value;
 
 use super::reader::PlayReader;
-use crate::model::{Builtin, Keyword, Level, LevelKind, Play, Task};
+use crate::model::{Builtin, Keyword, Level, LevelKind, Play, PlayTask, stray_words};
 use crate::value::to_dict;
-use crate::{Error, Result, Vars};
+use crate::{Result, Vars};
 
 /// Its values may be templates.
 #[derive(Default)]
@@ -30,8 +30,7 @@ impl AdHocTask {
         {
             return Ok(());
         }
-        let refusal = Error::new(format!("Action '{module}' does not support raw params."));
-        Err(refusal.with_hint(
+        Err(stray_words(module).with_hint(
             "Every word of -a must be key=value. Put quotes around a value that has spaces.",
         ))
     }
@@ -47,13 +46,13 @@ impl PlayReader<'_> {
             (Keyword::Async, Value::Int(given.job_limit.into())),
         ]);
         let action = (given.module.into(), vec![to_dict(&given.args)]);
-        let step = self.step(action, level, |task| Task {
+        let step = self.step(action, level, |task| PlayTask {
             is_last: true,
             ..task
         })?;
         Ok(Arc::new(Play {
             folder: self.folder.clone(),
-            gather: Task::gather(&around),
+            gather: PlayTask::gather(&around),
             level: around,
             sections: [Vec::new(), vec![step], Vec::new()],
             handlers: std::mem::take(&mut self.handlers),

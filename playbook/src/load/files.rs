@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::SystemTime;
 
 use winvoke_conventions::lock;
 use winvoke_conventions::paths::locate;
-use winvoke_yaml::{Node, Vault};
+use winvoke_yaml::Node;
 
+use super::Loader;
 use crate::Result;
-use crate::event::Events;
 use crate::model::{Level, LevelKind};
 use crate::modules::in_collection;
 
@@ -19,36 +19,21 @@ pub(super) const NOT_FOUND: &str = "Could not find or access";
 /// A task may rewrite a file between two includes of it.
 type Stamp = Option<(u64, SystemTime)>;
 
-pub(super) struct ParsedFiles {
-    known: Mutex<HashMap<PathBuf, (Stamp, Node)>>,
-    vault: Vault,
-    events: Arc<Events>,
-}
+/// Each file's root, and the stamp that the file had when it was parsed.
+pub(super) type ParsedFiles = Mutex<HashMap<PathBuf, (Stamp, Node)>>;
 
-impl ParsedFiles {
-    pub(super) fn new(vault: Vault, events: Arc<Events>) -> Self {
-        let known = Mutex::default();
-        Self {
-            known,
-            vault,
-            events,
-        }
-    }
-
+impl Loader {
     pub(super) fn parse(&self, path: &Path) -> Result<Node> {
         let metadata = path.metadata().ok();
         let stamp = metadata.and_then(|file| Some((file.len(), file.modified().ok()?)));
-        if let Some((known, root)) = lock(&self.known).get(path)
+        if let Some((known, root)) = lock(&self.files).get(path)
             && *known == stamp
         {
             return Ok(root.clone());
         }
-        let document = self.vault.load(path)?;
-        for warning in document.warnings {
-            self.events.warn_once(warning);
-        }
-        lock(&self.known).insert(path.to_owned(), (stamp, document.root.clone()));
-        Ok(document.root)
+        let root = self.vars.read_file(path)?;
+        lock(&self.files).insert(path.to_owned(), (stamp, root.clone()));
+        Ok(root)
     }
 }
 

@@ -6,7 +6,7 @@ use winvoke_template::Value;
 
 use super::reader::PlayReader;
 use super::{Included, fault};
-use crate::model::{Builtin, Keyword, Level, LevelKind, Task};
+use crate::model::{Builtin, Keyword, Level, LevelKind, PlayTask};
 use crate::{Result, Vars};
 
 /// Includes within each other.
@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 256;
 impl PlayReader<'_> {
     pub(super) fn include(
         &mut self,
-        task: &Task,
+        task: &PlayTask,
         args: &Vars,
         loop_vars: &Vars,
     ) -> Result<Included> {

@@ -1,12 +1,13 @@
 //! Reads the keywords of a level.
 
+use winvoke_conventions::names::is_identifier;
 use winvoke_template::{Text, Value};
 use winvoke_yaml::Node;
 
 use super::reader::PlayReader;
-use super::{fault, wrong_kind};
+use super::wrong_kind;
 use crate::Vars;
-use crate::model::{Keyword, Level, NameSet};
+use crate::model::{Keyword, Level, NameSet, PROMPT_KEYS};
 use crate::value::is_template;
 
 const LOOP_CONTROL: NameSet<&str> = NameSet(&[&[
@@ -17,17 +18,6 @@ const LOOP_CONTROL: NameSet<&str> = NameSet(&[&[
     "label",
     "loop_var",
     "pause",
-]]);
-const PROMPT: NameSet<&str> = NameSet(&[&[
-    "confirm",
-    "default",
-    "encrypt",
-    "name",
-    "private",
-    "prompt",
-    "salt",
-    "salt_size",
-    "unsafe",
 ]]);
 
 /// The keys and values of a mapping, and nothing for anything else.
@@ -59,11 +49,11 @@ impl PlayReader<'_> {
                 let lookup = Text::trusted(lookup, key.position().clone());
                 level.keywords.insert(Keyword::LoopWith, lookup.into());
                 if value.is_null() {
-                    self.errors.push(fault(
+                    self.refuse(
                         key.position(),
                         format!("you must specify a value when using {name}"),
                         "give it a list, or remove it",
-                    ));
+                    );
                 }
             }
             self.validate(keyword, value);
@@ -75,11 +65,11 @@ impl PlayReader<'_> {
                     .insert(keyword, Value::from_node(value))
                     .is_some()
             {
-                self.errors.push(fault(
+                self.refuse(
                     key.position(),
                     format!("'{name}' gives '{keyword}' a second time"),
                     "keep one of the two",
-                ));
+                );
             }
         }
         self.loader.hidden.hide_if_no_log(level, node);
@@ -124,9 +114,6 @@ impl PlayReader<'_> {
     fn validate(&mut self, keyword: Keyword, node: &Node) {
         let is_mapping = node.as_mapping().is_some();
         let literal = node.as_str().filter(|text| !is_template(text));
-        let mut refuse = |cause: &str, hint: &str| {
-            self.errors.push(fault(node.position(), cause, hint));
-        };
         match keyword {
             _ if node.is_null() => {}
             Keyword::LoopControl if is_mapping => {
@@ -167,15 +154,15 @@ impl PlayReader<'_> {
             }
             Keyword::VarsPrompt => {
                 for prompt in node.as_sequence().unwrap_or(std::slice::from_ref(node)) {
-                    self.refuse_others(prompt, PROMPT, "option of vars_prompt");
+                    self.refuse_others(prompt, NameSet(&[PROMPT_KEYS]), "option of vars_prompt");
                     if prompt.get("name").is_none() {
                         let cause = "this entry of vars_prompt has no 'name'";
-                        self.errors
-                            .push(fault(prompt.position(), cause, "name its variable"));
+                        self.refuse(prompt.position(), cause, "name its variable");
                     }
                 }
             }
-            Keyword::Register if literal.is_some_and(|name| !is_identifier(name)) => refuse(
+            Keyword::Register if literal.is_some_and(|name| !is_identifier(name)) => self.refuse(
+                node.position(),
                 "'register' has an invalid variable name",
                 "use ASCII letters, digits and underscores, and start with no digit",
             ),
@@ -188,7 +175,8 @@ impl PlayReader<'_> {
             Keyword::ValidateArgspec
                 if !matches!(node.value(), winvoke_yaml::Value::Bool(false)) =>
             {
-                refuse(
+                self.refuse(
+                    node.position(),
                     "winvoke does not support 'validate_argspec' on a play",
                     "use a validate_argument_spec task instead",
                 );
@@ -196,9 +184,4 @@ impl PlayReader<'_> {
             _ => {}
         }
     }
-}
-
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

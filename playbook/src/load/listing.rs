@@ -7,9 +7,9 @@ use winvoke_template::Value;
 
 use super::tasks::flatten;
 use crate::model::PlayState;
-use crate::model::{Keyword, Task};
+use crate::model::{Keyword, PlayTask};
 use crate::value::one_or_many;
-use crate::vars::{VariableManager, selects, tags_at};
+use crate::vars::{VariableManager, selects};
 use crate::{Playbook, Result};
 
 /// Which of the three flags were given.
@@ -31,11 +31,9 @@ pub fn listing(
     for (index, play) in playbook.plays.iter().enumerate() {
         let state = PlayState::before_start(play);
         let pattern = vars.host_pattern(&state)?;
-        let name = match play.level.own(Keyword::Name) {
-            Some(name) => vars.shown_name(&state, &play.level, None, name),
-            None => pattern.clone(),
-        };
-        let play_tags = joined(&tags_at(vars, &state, &play.level)?, ",");
+        let viewpoint = vars.at_play(&state);
+        let name = viewpoint.name().unwrap_or_else(|| pattern.clone());
+        let play_tags = joined(&viewpoint.tags()?, ",");
         text += &format!(
             "\n  play #{} ({pattern}): {name}\tTAGS: [{play_tags}]\n",
             index + 1
@@ -45,11 +43,7 @@ pub fn listing(
                 .inventory
                 .select(&pattern)
                 .map_err(|error| error.at(&play.level.position))?;
-            let patterns = one_or_many(
-                &vars
-                    .play_setting(&state, Keyword::Hosts)?
-                    .unwrap_or_default(),
-            );
+            let patterns = one_or_many(&viewpoint.setting(Keyword::Hosts)?.unwrap_or_default());
             text += &format!("    pattern: {}\n", Value::from(patterns).to_text()?);
             text += &format!("    hosts ({}):\n", selected.len());
             text.extend(selected.iter().map(|host| format!("      {host}\n")));
@@ -80,7 +74,7 @@ fn task_listing(
     };
     let mut all_tags = BTreeSet::new();
     for task in listed {
-        let own = tags_at(vars, state, &task.level)?;
+        let own = vars.at(state, &task.level, None).tags()?;
         if selects(wanted, &vars.config().skip_tags, &own) {
             if tasks {
                 text += &format!("      {}\tTAGS: [{}]\n", title(&task)?, joined(&own, ", "));
@@ -94,7 +88,7 @@ fn task_listing(
     Ok(text)
 }
 
-fn title(task: &Task) -> Result<String> {
+fn title(task: &PlayTask) -> Result<String> {
     match (task.level.own(Keyword::Name), task.level.current_role()) {
         (Some(name), Some(role)) => Ok(format!("{} : {}", role.name, name.to_text()?)),
         (Some(name), None) => name.to_text(),

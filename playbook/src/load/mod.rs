@@ -30,7 +30,7 @@ pub use self::files::playbook_in_collection;
 use self::hidden::HiddenLines;
 pub use self::listing::{Listing, listing};
 use self::reader::PlayReader;
-use crate::model::{PlayState, Role, Step, Task};
+use crate::model::{PlayState, PlayStep, PlayTask, Role};
 use crate::modules::ModuleIndex;
 use crate::outcome::Include;
 use crate::vars::VariableManager;
@@ -47,8 +47,8 @@ pub struct Loader {
 pub(crate) struct Included {
     /// For [`Event::Included`](crate::Event).
     pub(crate) what: String,
-    pub(crate) steps: Arc<[Step]>,
-    pub(crate) handlers: Vec<Arc<Task>>,
+    pub(crate) steps: Arc<[PlayStep]>,
+    pub(crate) handlers: Vec<Arc<PlayTask>>,
     /// Roles whose variables the rest of the play sees.
     pub(crate) public_roles: Vec<Arc<Role>>,
 }
@@ -56,7 +56,7 @@ pub(crate) struct Included {
 impl Loader {
     pub(crate) fn new(vars: Arc<VariableManager>, modules: Arc<ModuleIndex>) -> Self {
         Self {
-            files: ParsedFiles::new(vars.controller.vault.clone(), Arc::clone(&vars.events)),
+            files: ParsedFiles::default(),
             hidden: HiddenLines::new(vars.config().no_log),
             vars,
             modules,
@@ -94,7 +94,7 @@ impl Loader {
     pub(crate) fn include(
         &self,
         state: &PlayState,
-        task: &Task,
+        task: &PlayTask,
         include: &Include,
     ) -> Result<Included> {
         let mut reader = PlayReader::new(self, Some(state));

@@ -11,8 +11,7 @@ use super::keywords::entries;
 use super::reader::PlayReader;
 use super::tasks::flatten;
 use super::{Loader, fault, files, wrong_kind};
-use crate::model::{Keyword, Level, LevelKind, Play, Task};
-use crate::value::one_or_many;
+use crate::model::{Keyword, Level, LevelKind, Play, PlayTask};
 use crate::{Error, Result};
 
 /// The plays that could be read, and the faults in the rest.
@@ -20,7 +19,7 @@ pub(super) fn read(loader: &Loader, path: &Path) -> (Vec<Arc<Play>>, Vec<Error>)
     let mut reader = PlayReader::new(loader, None);
     let path = reader.find_playbook(Path::new("."), path);
     let start = Position::new(&path.to_string_lossy(), 1, 1);
-    let plays = match loader.files.parse(&path) {
+    let plays = match loader.parse(&path) {
         Ok(_) => reader.playbook(&path, &start, None),
         Err(error) => Err(error),
     };
@@ -45,7 +44,7 @@ impl PlayReader<'_> {
         parent: Option<&Arc<Level>>,
     ) -> Result<Vec<Arc<Play>>> {
         self.within(path, from, |reader| {
-            let root = reader.loader.files.parse(path)?;
+            let root = reader.loader.parse(path)?;
             let nodes = match root.as_sequence() {
                 Some(nodes) if !nodes.is_empty() => nodes,
                 None if !root.is_null() => {
@@ -118,28 +117,22 @@ impl PlayReader<'_> {
         }
         let mut level = Level::new(LevelKind::Play, node.position(), parent);
         self.fill_strictly(&mut level, node, Keyword::PLAY, "a play");
-        let hosts = level
-            .own(Keyword::Hosts)
-            .map(one_or_many)
-            .unwrap_or_default();
+        let hosts = level.own_items(Keyword::Hosts);
         if hosts.is_empty()
             || hosts
                 .iter()
                 .any(|host| host.is_none() || host.as_str() == Some(""))
         {
             let cause = "the field 'hosts' is required, and cannot be empty";
-            self.errors.push(fault(
+            self.refuse(
                 node.position(),
                 cause,
                 "name hosts or groups, such as `hosts: all`",
-            ));
+            );
         }
         // A playbook within a collection finds its roles and modules by their short names.
         if let Some(own) = paths::collection_around(&self.folder) {
-            let named = level
-                .own(Keyword::Collections)
-                .map(one_or_many)
-                .unwrap_or_default();
+            let named = level.own_items(Keyword::Collections);
             let all = std::iter::once(Value::from(own)).chain(named);
             level.keywords.insert(Keyword::Collections, all.collect());
         }
@@ -167,7 +160,7 @@ impl PlayReader<'_> {
         let after = self.steps(node.get("post_tasks"), &level, false);
         Ok(Arc::new(Play {
             folder: self.folder.clone(),
-            gather: Task::gather(&level),
+            gather: PlayTask::gather(&level),
             level,
             sections: [before, main, after],
             handlers: std::mem::take(&mut self.handlers),

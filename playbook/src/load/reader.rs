@@ -9,7 +9,7 @@ use winvoke_yaml::{Node, Position};
 
 use super::{Loader, fault, wrong_kind};
 use crate::model::PlayState;
-use crate::model::{Level, Play, Role, Task};
+use crate::model::{Level, Play, PlayTask, Role};
 use crate::value::is_template;
 use crate::{Error, Result};
 
@@ -26,7 +26,7 @@ pub(super) struct PlayReader<'a> {
     state: Option<&'a PlayState>,
     pub(super) errors: Vec<Error>,
     /// Those of the roles that were loaded.
-    pub(super) handlers: Vec<Arc<Task>>,
+    pub(super) handlers: Vec<Arc<PlayTask>>,
     pub(super) public_roles: Vec<Arc<Role>>,
     /// The files and roles that are being expanded.
     open: Vec<PathBuf>,
@@ -52,6 +52,15 @@ impl<'a> PlayReader<'a> {
         result.map_err(|error| self.errors.push(error)).ok()
     }
 
+    pub(super) fn refuse(
+        &mut self,
+        at: &Position,
+        cause: impl Into<String>,
+        hint: impl Into<String>,
+    ) {
+        self.errors.push(fault(at, cause, hint));
+    }
+
     /// The items of a list, where null is an empty one.
     pub(super) fn items<'n>(&mut self, node: Option<&'n Node>, what: &str) -> &'n [Node] {
         let Some(node) = node.filter(|node| !node.is_null()) else {
@@ -66,11 +75,11 @@ impl<'a> PlayReader<'a> {
     pub(super) fn admit(&mut self, position: &Position) -> bool {
         self.entries += 1;
         if self.entries == MAX_ENTRIES + 1 {
-            self.errors.push(fault(
+            self.refuse(
                 position,
                 format!("the playbook expands to more than {MAX_ENTRIES} tasks, roles and plays"),
                 "split it, or use includes in place of imports",
-            ));
+            );
         }
         self.entries <= MAX_ENTRIES
     }

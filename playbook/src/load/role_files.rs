@@ -9,6 +9,7 @@ use super::files;
 use super::reader::PlayReader;
 use crate::model::Level;
 use crate::modules::collections;
+use crate::value::overlay;
 use crate::{Error, Result, Vars};
 
 const EXTENSIONS: [&str; 3] = ["yml", "yaml", "json"];
@@ -93,16 +94,9 @@ impl PlayReader<'_> {
         }
         let mut vars = Vars::new();
         for path in paths {
-            if let Some(root) = self.keep(self.loader.files.parse(&path)) {
-                for (name, mut value) in self.variables(&root, "a file of variables") {
-                    if let Some(earlier) = vars
-                        .get(&name)
-                        .filter(|_| self.loader.vars.config().merges_hashes())
-                    {
-                        value = crate::value::merged(earlier, &value);
-                    }
-                    vars.insert(name, value);
-                }
+            if let Some(root) = self.keep(self.loader.parse(&path)) {
+                let read = self.variables(&root, "a file of variables");
+                overlay(&mut vars, read, self.loader.vars.config().merges_hashes());
             }
         }
         Ok(vars)
@@ -110,7 +104,7 @@ impl PlayReader<'_> {
 
     pub(super) fn role_meta(&self, home: &RoleFolder, name: &str) -> Result<Option<Node>> {
         let path = home.find("meta", name, false);
-        path.map(|path| self.loader.files.parse(&path)).transpose()
+        path.map(|path| self.loader.parse(&path)).transpose()
     }
 }
 

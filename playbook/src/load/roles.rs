@@ -11,7 +11,7 @@ use super::reader::PlayReader;
 use super::role_files::RoleFolder;
 use super::tasks::flatten;
 use super::wrong_kind;
-use crate::model::{Keyword, Level, LevelKind, Role, Step, Task};
+use crate::model::{Keyword, Level, LevelKind, PlayStep, PlayTask, Role};
 use crate::value::{self, one_or_many};
 use crate::{Error, Result, Vars};
 
@@ -66,7 +66,7 @@ impl PlayReader<'_> {
         &mut self,
         args: &Vars,
         around: &Arc<Level>,
-    ) -> Result<(String, Vec<Step>)> {
+    ) -> Result<(String, Vec<PlayStep>)> {
         let given = |key: &str| args.get(key).filter(|value| !value.is_none());
         let flag = |key: &str, default: bool| match given(key) {
             Some(value) => value::flag(&self.resolve(value, around)?, key),
@@ -186,7 +186,7 @@ impl PlayReader<'_> {
     }
 
     /// The steps of a role's dependencies, and then its own.
-    pub(super) fn role_steps(&mut self, used: RoleUse, parent: &Arc<Level>) -> Vec<Step> {
+    pub(super) fn role_steps(&mut self, used: RoleUse, parent: &Arc<Level>) -> Vec<PlayStep> {
         let level = Arc::new(Level {
             role: Some(Arc::clone(&used.role)),
             parent: Some(Arc::clone(parent)),
@@ -207,12 +207,12 @@ impl PlayReader<'_> {
         );
         own.extend(read(used.tasks, false).unwrap_or_default());
         flatten(&handlers, &mut self.handlers);
-        steps.push(Step::Role(used.role, own.into()));
+        steps.push(PlayStep::Role(used.role, own.into()));
         steps
     }
 }
 
-fn validation(role: &Role, entry_point: &str, spec: &Node, parent: &Arc<Level>) -> Step {
+fn validation(role: &Role, entry_point: &str, spec: &Node, parent: &Arc<Level>) -> PlayStep {
     let mut name = format!("Validating arguments against arg spec '{entry_point}'");
     if let Some(description) = spec.get("short_description").and_then(Node::as_str) {
         name = format!("{name} - {description}");
@@ -229,7 +229,7 @@ fn validation(role: &Role, entry_point: &str, spec: &Node, parent: &Arc<Level>) 
         ("path", role.folder.display().to_string().into()),
         ("type", "role".into()),
     ]);
-    Step::Task(Arc::new(Task::new(
+    PlayStep::Task(Arc::new(PlayTask::new(
         "ansible.builtin.validate_argument_spec".into(),
         vec![Value::dict([
             (
@@ -253,7 +253,7 @@ fn identity(
 ) -> String {
     let by_task = choices.allow_duplicates.is_some();
     let vars = if by_task { &around.vars } else { &level.vars };
-    let listed = |keyword| Value::from(level.own(keyword).map(one_or_many).unwrap_or_default());
+    let listed = |keyword| Value::from(level.own_items(keyword));
     let parts = [
         Value::dict(parameters.clone()),
         Value::dict(vars.clone()),

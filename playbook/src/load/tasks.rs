@@ -12,7 +12,9 @@ use super::action::{self, Invocation};
 use super::keywords::entries;
 use super::reader::PlayReader;
 use super::{fault, files, wrong_kind};
-use crate::model::{Block, Builtin, Keyword, Level, LevelKind, MetaAction, NameSet, Step, Task};
+use crate::model::{
+    Block, Builtin, Keyword, Level, LevelKind, MetaAction, NameSet, PlayStep, PlayTask,
+};
 use crate::{Result, Vars};
 
 const ROLE_OPTIONS: &[&str] = &[
@@ -40,17 +42,17 @@ pub(super) fn written(layers: &[Value]) -> Vars {
 }
 
 /// Handlers are one list, whatever blocks and imports they were written in.
-pub(super) fn flatten(steps: &[Step], tasks: &mut Vec<Arc<Task>>) {
+pub(super) fn flatten(steps: &[PlayStep], tasks: &mut Vec<Arc<PlayTask>>) {
     for step in steps {
         match step {
-            Step::Task(task) => tasks.push(Arc::clone(task)),
-            Step::Block(block) => flatten(&block.body, tasks),
-            Step::Role(_, steps) => flatten(steps, tasks),
+            PlayStep::Task(task) => tasks.push(Arc::clone(task)),
+            PlayStep::Block(block) => flatten(&block.body, tasks),
+            PlayStep::Role(_, steps) => flatten(steps, tasks),
         }
     }
 }
 
-fn validate_meta(task: &Task) -> Result<()> {
+fn validate_meta(task: &PlayTask) -> Result<()> {
     let (word, level) = (task.argument(FREE_FORM), &task.level);
     let place = match word.and_then(|word| word.as_str()?.parse().ok()) {
         Some(MetaAction::EndRole) if task.is_handler => "a handler",
@@ -66,7 +68,7 @@ fn validate_meta(task: &Task) -> Result<()> {
 }
 
 /// What is wrong with the file or role that an import or include names, as it is written.
-fn naming_fault(name: Builtin, action: &Task) -> Option<String> {
+fn naming_fault(name: Builtin, action: &PlayTask) -> Option<String> {
     let args = written(&action.args);
     let given = |key: &str| args.get(key).filter(|value| !value.is_none());
     let is_list_or_dict = |value: &&Value| value.as_items().is_some() || value.as_map().is_some();
@@ -95,7 +97,7 @@ impl PlayReader<'_> {
         list: Option<&Node>,
         parent: &Arc<Level>,
         handlers: bool,
-    ) -> Vec<Step> {
+    ) -> Vec<PlayStep> {
         let mut steps = Vec::new();
         for node in self.items(list, if handlers { "handlers" } else { "tasks" }) {
             if !self.admit(node.position()) {
@@ -116,13 +118,13 @@ impl PlayReader<'_> {
         steps
     }
 
-    fn block(&mut self, node: &Node, parent: &Arc<Level>, handlers: bool) -> Step {
+    fn block(&mut self, node: &Node, parent: &Arc<Level>, handlers: bool) -> PlayStep {
         if handlers && parent.kind == LevelKind::Block {
-            self.errors.push(fault(
+            self.refuse(
                 node.position(),
                 "Using a block as a handler is not supported.",
                 "move its tasks to a file, and make the handler an include_tasks",
-            ));
+            );
         }
         let mut level = Level::new(LevelKind::Block, node.position(), Some(parent));
         self.fill_strictly(&mut level, node, Keyword::BLOCK, "a block");
@@ -131,20 +133,16 @@ impl PlayReader<'_> {
             .map(|key| self.steps(node.get(key), &level, handlers).into());
         if node.get("block").is_none() {
             let cause = "'rescue' and 'always' cannot be used without 'block'";
-            self.errors.push(fault(
-                node.position(),
-                cause,
-                "line them up with their 'block'",
-            ));
+            self.refuse(node.position(), cause, "line them up with their 'block'");
         }
-        Step::Block(Arc::new(Block {
+        PlayStep::Block(Arc::new(Block {
             body,
             rescue,
             always,
         }))
     }
 
-    fn task(&mut self, node: &Node, parent: &Arc<Level>, is_handler: bool) -> Result<Step> {
+    fn task(&mut self, node: &Node, parent: &Arc<Level>, is_handler: bool) -> Result<PlayStep> {
         let names = if is_handler {
             Keyword::HANDLER
         } else {
@@ -167,7 +165,10 @@ impl PlayReader<'_> {
         if let Some(name) = action.as_str().and_then(Builtin::named) {
             self.refuse_keywords(name, node);
         }
-        self.step((action, args), level, |task| Task { is_handler, ..task })
+        self.step((action, args), level, |task| PlayTask {
+            is_handler,
+            ..task
+        })
     }
 
     /// Checks a task, and expands it if it is an import.
@@ -175,8 +176,8 @@ impl PlayReader<'_> {
         &mut self,
         (action, args): Invocation,
         mut level: Level,
-        finish: impl FnOnce(Task) -> Task,
-    ) -> Result<Step> {
+        finish: impl FnOnce(PlayTask) -> PlayTask,
+    ) -> Result<PlayStep> {
         if action
             .as_str()
             .and_then(Builtin::named)
@@ -184,7 +185,7 @@ impl PlayReader<'_> {
         {
             level.kind = LevelKind::Import;
         }
-        let task = finish(Task::new(action, args, Arc::new(level)));
+        let task = finish(PlayTask::new(action, args, Arc::new(level)));
         match task.builtin {
             Some(Builtin::Meta) => validate_meta(&task)?,
             Some(name) if name.is_include() => self.validate_inclusion(name, &task)?,
@@ -194,7 +195,7 @@ impl PlayReader<'_> {
             }
             _ => {}
         }
-        Ok(Step::Task(Arc::new(task)))
+        Ok(PlayStep::Task(Arc::new(task)))
     }
 
     /// Picks the action from the keys that are no keywords, and refuses the rest.
@@ -249,7 +250,7 @@ impl PlayReader<'_> {
         }
     }
 
-    fn validate_inclusion(&mut self, name: Builtin, action: &Task) -> Result<()> {
+    fn validate_inclusion(&mut self, name: Builtin, action: &PlayTask) -> Result<()> {
         let position = &action.level.position;
         let options = match name {
             Builtin::ImportTasks => NameSet(&[&["file", FREE_FORM]]),
@@ -267,7 +268,7 @@ impl PlayReader<'_> {
                 None => "check its spelling, or give it under 'vars'".to_owned(),
             };
             let cause = format!("Invalid options for {name}: {option}");
-            self.errors.push(fault(position, cause, hint));
+            self.refuse(position, cause, hint);
         }
         if action.is_handler && name.names_a_role() {
             let cause = format!("Using '{name}' as a handler is not supported.");
@@ -282,28 +283,28 @@ impl PlayReader<'_> {
         for (keyword, key, _) in entries(node) {
             let is_loop = keyword == "loop" || keyword.starts_with("with_");
             if name.is_import() && is_loop {
-                self.errors.push(fault(
+                self.refuse(
                     key.position(),
                     format!("you cannot use loops on '{name}' statements"),
                     format!(
                         "use {} instead",
                         name.to_string().replace("import", "include")
                     ),
-                ));
+                );
             } else if name.is_include()
                 && Keyword::TASK.find(&keyword).is_some()
                 && Keyword::INCLUDE.find(&keyword).is_none()
             {
-                self.errors.push(fault(
+                self.refuse(
                     key.position(),
                     format!("'{keyword}' is not a valid keyword for {name}"),
                     "put it under 'apply', or on a block around the include",
-                ));
+                );
             }
         }
     }
 
-    fn import(&mut self, name: Builtin, action: &Task) -> Result<Step> {
+    fn import(&mut self, name: Builtin, action: &PlayTask) -> Result<PlayStep> {
         let (level, is_handler) = (&action.level, action.is_handler);
         let mut expand = || {
             let layers = action.args.iter().map(|layer| self.resolve(layer, level));
@@ -314,8 +315,8 @@ impl PlayReader<'_> {
             let path = self.task_file(&args, level, is_handler)?;
             self.file_steps(&path, level, is_handler)
         };
-        let steps: Result<Vec<Step>> = expand();
-        Ok(Step::Block(Arc::new(Block {
+        let steps: Result<Vec<PlayStep>> = expand();
+        Ok(PlayStep::Block(Arc::new(Block {
             body: steps.map_err(|error| error.at(&level.position))?.into(),
             rescue: Arc::new([]),
             always: Arc::new([]),
@@ -352,10 +353,10 @@ impl PlayReader<'_> {
         path: &Path,
         parent: &Arc<Level>,
         handlers: bool,
-    ) -> Result<Vec<Step>> {
+    ) -> Result<Vec<PlayStep>> {
         self.loader.hidden.hide_file_if_no_log(parent, path);
         self.within(path, &parent.position, |reader| {
-            let root = reader.loader.files.parse(path)?;
+            let root = reader.loader.parse(path)?;
             if root.as_sequence().is_none() && !root.is_null() {
                 return Err(wrong_kind(&root, "a file of tasks", "a list")
                     .of_kind(DiagnosticKind::MissingTasks));

@@ -124,6 +124,19 @@ const TASK_ONLY: &[Keyword] = &[
     Until,
 ];
 
+/// Those of an entry of `vars_prompt`.
+pub(crate) const PROMPT_KEYS: &[&str] = &[
+    "name",
+    "prompt",
+    "default",
+    "private",
+    "confirm",
+    "encrypt",
+    "salt_size",
+    "salt",
+    "unsafe",
+];
+
 impl Keyword {
     pub(crate) const PLAY: NameSet<Self> = NameSet(&[
         EVERYWHERE,

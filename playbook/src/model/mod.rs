@@ -14,12 +14,12 @@ use winvoke_template::Value;
 use winvoke_yaml::Position;
 
 pub(crate) use self::builtin::{Builtin, MetaAction, Strategy};
-pub(crate) use self::keyword::Keyword;
+pub(crate) use self::keyword::{Keyword, PROMPT_KEYS};
 pub(crate) use self::names::NameSet;
 pub(crate) use self::render::RenderKeywords;
 pub(crate) use self::state::PlayState;
-use crate::Vars;
 use crate::value::one_or_many;
+use crate::{Error, Vars};
 
 pub struct Playbook {
     pub(crate) path: PathBuf,
@@ -33,32 +33,32 @@ pub(crate) struct Play {
     /// parents are the `import_playbook` entries that led here.
     pub(crate) level: Arc<Level>,
     /// Gathers facts, unless the play or the configuration says not to.
-    pub(crate) gather: Arc<Task>,
+    pub(crate) gather: Arc<PlayTask>,
     /// `pre_tasks`; roles and `tasks`; `post_tasks`. Handlers run after each.
-    pub(crate) sections: [Vec<Step>; 3],
+    pub(crate) sections: [Vec<PlayStep>; 3],
     /// Those of roles first.
-    pub(crate) handlers: Vec<Arc<Task>>,
+    pub(crate) handlers: Vec<Arc<PlayTask>>,
     /// The roles whose defaults and variables the whole play sees, in order.
     pub(crate) roles: Vec<Arc<Role>>,
 }
 
 #[derive(Clone)]
-pub(crate) enum Step {
-    Task(Arc<Task>),
+pub(crate) enum PlayStep {
+    Task(Arc<PlayTask>),
     Block(Arc<Block>),
     /// One use of a role: its argument check and tasks. A host skips it if it has completed the
     /// same [`Role::identity`] in this play, unless duplicates are allowed. Dependencies are steps before it.
-    Role(Arc<Role>, Arc<[Step]>),
+    Role(Arc<Role>, Arc<[PlayStep]>),
 }
 
 /// Also what `import_tasks` becomes.
 pub(crate) struct Block {
-    pub(crate) body: Arc<[Step]>,
-    pub(crate) rescue: Arc<[Step]>,
-    pub(crate) always: Arc<[Step]>,
+    pub(crate) body: Arc<[PlayStep]>,
+    pub(crate) rescue: Arc<[PlayStep]>,
+    pub(crate) always: Arc<[PlayStep]>,
 }
 
-pub(crate) struct Task {
+pub(crate) struct PlayTask {
     /// As written: `win_ping`, `ansible.builtin.debug`, or a template.
     pub(crate) action: Value,
     pub(crate) builtin: Option<Builtin>,
@@ -124,7 +124,7 @@ impl Play {
         Arc::new(Self {
             folder: folder.to_owned(),
             level: Arc::clone(level),
-            gather: Task::gather(level),
+            gather: PlayTask::gather(level),
             sections: Default::default(),
             handlers: Vec::new(),
             roles: roles.to_vec(),
@@ -144,7 +144,7 @@ impl Play {
     }
 }
 
-impl Task {
+impl PlayTask {
     pub(crate) fn new(action: Value, args: Vec<Value>, level: Arc<Level>) -> Self {
         Self {
             builtin: action.as_str().and_then(Builtin::named),
@@ -185,7 +185,7 @@ impl Task {
         ))
     }
 
-    /// [`Task::builtin`], also where a template gave the `action`. It cannot give one that
+    /// [`PlayTask::builtin`], also where a template gave the `action`. It cannot give one that
     /// changes the order of tasks.
     pub(crate) fn builtin_for(&self, action: &str) -> Option<Builtin> {
         let is_plain = |it: &Builtin| !it.is_import() && !it.is_include() && *it != Builtin::Meta;
@@ -222,6 +222,19 @@ impl Level {
         self.keywords.get(&keyword).filter(|value| !value.is_none())
     }
 
+    /// The items of [`Self::own`], which may be one value alone.
+    pub(crate) fn own_items(&self, keyword: Keyword) -> Vec<Value> {
+        self.own(keyword).map(one_or_many).unwrap_or_default()
+    }
+
+    /// Where a value of this level was written, as nearly as is known.
+    pub(crate) fn place_of<'a>(&'a self, value: &'a Value) -> &'a Position {
+        match value {
+            Value::Str(text) if let Some(origin) = text.origin() => origin,
+            _ => &self.position,
+        }
+    }
+
     /// Every value of a keyword, innermost first. `become` takes the first that is not `omit`,
     /// and `when`, `tags` and `environment` add up.
     pub(crate) fn inherited(&self, keyword: Keyword) -> impl Iterator<Item = &Value> {
@@ -232,4 +245,10 @@ impl Level {
     pub(crate) fn current_role(&self) -> Option<&Arc<Role>> {
         self.outwards().find_map(|level| level.role.as_ref())
     }
+}
+
+/// The error for arguments that are not `key=value`.
+pub(crate) fn stray_words(action: &str) -> Error {
+    Error::new(format!("Action '{action}' does not support raw params."))
+        .with_hint("write each argument as key=value, with quotes around a value that has spaces")
 }

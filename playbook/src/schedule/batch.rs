@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use tokio::task::JoinSet;
 use winvoke_controller::config::Gathering;
+use winvoke_template::Value;
 
 use super::cursor::Cursor;
 use super::handlers::Handlers;
 use super::{RunState, Stop, note, show_template_warnings};
 use crate::execute::execute;
-use crate::model::{Block, Keyword, PlayState, Step, Strategy, Task};
-use crate::outcome::Outcome;
+use crate::model::{Block, Keyword, PlayState, PlayStep, PlayTask, Strategy};
+use crate::outcome::TaskOutcome;
 use crate::value::number;
-use crate::vars::{is_selected, with_role};
+use crate::vars::{Viewpoint, is_selected, with_role};
 use crate::{Engine, Error, Event, Result};
 
 pub(super) struct BatchHost {
@@ -44,12 +45,12 @@ pub(super) struct Batch<'a> {
     pub(super) outright_failures: usize,
     in_lockstep: bool,
     /// Stands for the flush of handlers after each section.
-    flush: Arc<Task>,
+    flush: Arc<PlayTask>,
     gathers: bool,
 }
 
 /// Tasks under way, each with its host's index. Dropping it stops them.
-pub(super) type RunningTasks = JoinSet<(usize, Arc<Task>, Outcome)>;
+pub(super) type RunningTasks = JoinSet<(usize, Arc<PlayTask>, TaskOutcome)>;
 
 impl<'a> Batch<'a> {
     pub(super) fn new(
@@ -61,29 +62,25 @@ impl<'a> Batch<'a> {
         let play = Arc::clone(&state.play);
         let remaining = names.iter().filter(|name| !run.is_out(name));
         state.batch = Arc::new(remaining.cloned().collect());
-        let forces = engine
-            .vars
-            .flag(&state, &play.level, None, Keyword::ForceHandlers)?;
+        let forces = engine.vars.at_play(&state).flag(Keyword::ForceHandlers)?;
         let forces = forces.unwrap_or(engine.config().force_handlers);
-        let gathers = engine
-            .vars
-            .flag(&state, &play.level, None, Keyword::GatherFacts)?;
-        let flush = Arc::new(Task::new(
+        let gathers = engine.vars.at_play(&state).flag(Keyword::GatherFacts)?;
+        let flush = Arc::new(PlayTask::new(
             "meta".into(),
             Vec::new(),
             Arc::clone(&play.level),
         ));
-        let mut steps = vec![Step::Task(Arc::clone(&play.gather))];
+        let mut steps = vec![PlayStep::Task(Arc::clone(&play.gather))];
         for section in &play.sections {
-            let flush = Step::Task(Arc::clone(&flush));
-            steps.push(Step::Block(Arc::new(Block {
+            let flush = PlayStep::Task(Arc::clone(&flush));
+            steps.push(PlayStep::Block(Arc::new(Block {
                 body: section.as_slice().into(),
                 rescue: Arc::new([]),
                 always: forces.then(|| flush.clone()).into_iter().collect(),
             })));
             steps.extend((!forces).then_some(flush));
         }
-        let steps: Arc<[Step]> = steps.into();
+        let steps: Arc<[PlayStep]> = steps.into();
         let sought = run.sought.clone();
         let hosts = state.batch.iter().map(|name| BatchHost {
             name: name.clone(),
@@ -112,11 +109,7 @@ impl<'a> Batch<'a> {
     }
 
     pub(super) async fn run(&mut self) -> Result<Stop> {
-        let strategy = match self
-            .engine
-            .vars
-            .play_setting(&self.state, Keyword::Strategy)?
-        {
+        let strategy = match self.play_setting(Keyword::Strategy)? {
             Some(name) => name.to_text()?,
             None => self.engine.config().strategy.clone(),
         };
@@ -145,7 +138,7 @@ impl<'a> Batch<'a> {
     }
 
     /// The task that the host must run now. Without one, the host has moved on a little.
-    pub(super) fn task_or_move(&mut self, index: usize) -> Result<Option<Arc<Task>>> {
+    pub(super) fn task_or_move(&mut self, index: usize) -> Result<Option<Arc<PlayTask>>> {
         let Some(task) = self.hosts[index].cursor.task_or_move(&self.handlers) else {
             self.notice_failure(index);
             return Ok(None);
@@ -160,7 +153,7 @@ impl<'a> Batch<'a> {
         Ok(None)
     }
 
-    fn is_wanted(&mut self, index: usize, task: &Arc<Task>) -> Result<bool> {
+    fn is_wanted(&mut self, index: usize, task: &Arc<PlayTask>) -> Result<bool> {
         if Arc::ptr_eq(task, &self.state.play.gather) {
             let is_smart = self.engine.config().gathering == Gathering::Smart;
             if !self.gathers
@@ -214,12 +207,8 @@ impl<'a> Batch<'a> {
     }
 
     /// Shows the task's heading, and gives the id for its results.
-    pub(super) fn announce(&mut self, index: usize, task: &Task) -> u64 {
+    pub(super) fn announce(&mut self, index: usize, task: &PlayTask) -> u64 {
         let (engine, state, host) = (self.engine, &self.state, &self.hosts[index].name);
-        // A faulty `check_mode` fails the task itself, a moment later.
-        let check_mode = engine
-            .vars
-            .flag(state, &task.level, Some(host), Keyword::CheckMode);
         self.run.last_task_id += 1;
         engine.events.show(Event::TaskStart {
             id: self.run.last_task_id,
@@ -227,27 +216,22 @@ impl<'a> Batch<'a> {
             position: task.level.position.clone(),
             is_handler: task.is_handler,
             in_lockstep: self.in_lockstep,
-            check_mode: check_mode
-                .ok()
-                .flatten()
-                .unwrap_or(engine.vars.options.check),
         });
         self.run.last_task_id
     }
 
-    pub(super) fn task_flag(
-        &self,
-        index: usize,
-        task: &Task,
-        name: Keyword,
-    ) -> Result<Option<bool>> {
+    pub(super) fn at<'s>(&'s self, index: usize, task: &'s PlayTask) -> Viewpoint<'s> {
         let host = Some(self.hosts[index].name.as_str());
-        self.engine.vars.flag(&self.state, &task.level, host, name)
+        self.engine.vars.at(&self.state, &task.level, host)
+    }
+
+    pub(super) fn play_setting(&self, keyword: Keyword) -> Result<Option<Value>> {
+        self.engine.vars.at_play(&self.state).setting(keyword)
     }
 
     /// A `no_log` that cannot be read here, as it depends on an item, counts as set.
-    pub(super) fn is_hidden(&self, index: usize, task: &Task) -> bool {
-        let no_log = self.task_flag(index, task, Keyword::NoLog);
+    pub(super) fn is_hidden(&self, index: usize, task: &PlayTask) -> bool {
+        let no_log = self.at(index, task).flag(Keyword::NoLog);
         no_log.map_or(true, |flag| flag.unwrap_or(self.engine.config().no_log))
     }
 
@@ -256,13 +240,8 @@ impl<'a> Batch<'a> {
     }
 
     /// How many hosts may run the task at once.
-    pub(super) fn width(&self, index: usize, task: &Task) -> Result<usize> {
-        let (engine, host) = (self.engine, Some(self.hosts[index].name.as_str()));
-        let Some(throttle) =
-            engine
-                .vars
-                .setting(&self.state, &task.level, host, Keyword::Throttle)?
-        else {
+    pub(super) fn width(&self, index: usize, task: &PlayTask) -> Result<usize> {
+        let Some(throttle) = self.at(index, task).setting(Keyword::Throttle)? else {
             return Ok(self.forks());
         };
         let throttle = number(&throttle, "throttle");
@@ -276,7 +255,7 @@ impl<'a> Batch<'a> {
         &mut self,
         jobs: &mut RunningTasks,
         index: usize,
-        task: &Arc<Task>,
+        task: &Arc<PlayTask>,
         id: u64,
     ) {
         self.hosts[index].cursor.begin_task();
@@ -333,7 +312,7 @@ impl<'a> Batch<'a> {
 
 pub(super) async fn next_finished(
     jobs: &mut RunningTasks,
-) -> Result<Option<(usize, Arc<Task>, Outcome)>> {
+) -> Result<Option<(usize, Arc<PlayTask>, TaskOutcome)>> {
     jobs.join_next().await.transpose().map_err(|_| {
         Error::new("a task stopped without a result").with_hint("report this as a fault in winvoke")
     })

@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::handlers::Handlers;
-use crate::model::{Block, Role, Step, Task};
+use crate::model::{Block, PlayStep, PlayTask, Role};
 
 const BODY: usize = 0;
 const RESCUE: usize = 1;
 const ALWAYS: usize = 2;
 
 /// Included steps, with their rank among all that one task included on any host.
-pub(super) type Inclusions = VecDeque<(usize, Arc<[Step]>)>;
+pub(super) type Inclusions = VecDeque<(usize, Arc<[PlayStep]>)>;
 
 /// The lesser of two comes first in the play.
 pub(super) type Place = Vec<(usize, usize)>;
@@ -25,7 +25,7 @@ enum SectionKind {
 
 struct CursorFrame {
     kind: SectionKind,
-    steps: Arc<[Step]>,
+    steps: Arc<[PlayStep]>,
     /// Orders the frames that can stand in the same place: a block's parts, or inclusions.
     rank: usize,
     /// It stays on a step until the frames above it are done.
@@ -48,7 +48,7 @@ pub(super) struct Cursor {
 }
 
 impl Cursor {
-    pub(super) fn new(steps: Arc<[Step]>, forces_handlers: bool) -> Self {
+    pub(super) fn new(steps: Arc<[PlayStep]>, forces_handlers: bool) -> Self {
         let mut cursor = Self {
             forces_handlers,
             ..Self::default()
@@ -78,7 +78,7 @@ impl Cursor {
 
     /// The task that it stands on, or else it makes one move. Single moves keep hosts in lockstep
     /// at the end of a block, where a fatal error on another host can still send them to `rescue`.
-    pub(super) fn task_or_move(&mut self, handlers: &Handlers) -> Option<Arc<Task>> {
+    pub(super) fn task_or_move(&mut self, handlers: &Handlers) -> Option<Arc<PlayTask>> {
         let frame = self.frames.last_mut()?;
         if matches!(frame.kind, SectionKind::Handlers) {
             match self.due.range(frame.index..).next().copied() {
@@ -89,12 +89,12 @@ impl Cursor {
             return None;
         }
         match frame.steps.get(frame.index).cloned() {
-            Some(Step::Task(task)) => return Some(task),
-            Some(Step::Block(block)) => {
+            Some(PlayStep::Task(task)) => return Some(task),
+            Some(PlayStep::Block(block)) => {
                 let body = Arc::clone(&block.body);
                 self.enter(SectionKind::Block(block), BODY, body);
             }
-            Some(Step::Role(role, steps)) => {
+            Some(PlayStep::Role(role, steps)) => {
                 if role.allow_duplicates || !self.completed_roles.contains(&role.identity) {
                     let has_run = false;
                     self.enter(SectionKind::Role { role, has_run }, 0, steps);
@@ -192,7 +192,7 @@ impl Cursor {
         true
     }
 
-    fn enter(&mut self, kind: SectionKind, rank: usize, steps: Arc<[Step]>) {
+    fn enter(&mut self, kind: SectionKind, rank: usize, steps: Arc<[PlayStep]>) {
         self.frames.push(CursorFrame {
             kind,
             steps,
@@ -223,7 +223,7 @@ impl CursorFrame {
         matches!(&self.kind, SectionKind::Block(block) if self.rank == BODY && !block.rescue.is_empty())
     }
 
-    fn begin(&mut self, rank: usize, steps: Arc<[Step]>) {
+    fn begin(&mut self, rank: usize, steps: Arc<[PlayStep]>) {
         (self.rank, self.steps, self.index) = (rank, steps, 0);
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::batch::{Batch, RunningTasks, next_finished};
 use crate::Result;
-use crate::model::{Builtin, Keyword, Task};
+use crate::model::{Builtin, Keyword, PlayTask};
 
 /// The hosts at one task, for `throttle`.
 #[derive(Default)]
@@ -27,6 +27,7 @@ impl Batch<'_> {
             self.warn_of_lockstep(Keyword::MaxFailPercentage);
         }
         let mut queue: VecDeque<usize> = (0..self.hosts.len()).collect();
+        // By the task's place, which is the same even if each host has included it by itself.
         let mut gates: HashMap<String, Gate> = HashMap::new();
         let mut jobs = RunningTasks::new();
         loop {
@@ -36,14 +37,14 @@ impl Batch<'_> {
                 let Some(task) = self.next_task(index).await? else {
                     continue;
                 };
-                let gate = gates.entry(place(&task)).or_default();
+                let gate = gates.entry(task.level.position.to_string()).or_default();
                 if gate.running >= self.width(index, &task)? {
                     gate.waiting.push_back(index);
                     continue;
                 }
                 gate.running += 1;
                 for keyword in [Keyword::RunOnce, Keyword::AnyErrorsFatal] {
-                    if self.task_flag(index, &task, keyword)? == Some(true) {
+                    if self.at(index, &task).flag(keyword)? == Some(true) {
                         self.warn_of_lockstep(keyword);
                     }
                 }
@@ -59,7 +60,7 @@ impl Batch<'_> {
             } else {
                 queue.push_back(index);
             }
-            let gate = gates.entry(place(&task)).or_default();
+            let gate = gates.entry(task.level.position.to_string()).or_default();
             gate.running -= 1;
             if let Some(waiter) = gate.waiting.pop_front() {
                 queue.push_front(waiter);
@@ -68,7 +69,7 @@ impl Batch<'_> {
     }
 
     /// Carries out the `meta` tasks on the way.
-    async fn next_task(&mut self, index: usize) -> Result<Option<Arc<Task>>> {
+    async fn next_task(&mut self, index: usize) -> Result<Option<Arc<PlayTask>>> {
         while self.stop.is_none() && !self.hosts[index].cursor.is_done() {
             self.update_state();
             match self.task_or_move(index)? {
@@ -87,10 +88,4 @@ impl Batch<'_> {
             "Using {keyword} with the free strategy is not supported, as each host runs on its own."
         ));
     }
-}
-
-/// The same for every host, even if each has included the task by itself.
-fn place(task: &Task) -> String {
-    let place = &task.level.position;
-    format!("{}:{}:{}", place.origin(), place.line(), place.column())
 }

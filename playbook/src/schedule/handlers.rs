@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::model::{Keyword, PlayState, Task};
+use crate::model::{Keyword, PlayState, PlayTask};
 use crate::value::flat_texts;
 use crate::vars::with_role;
 use crate::{Engine, Result};
 
 #[derive(Default)]
 pub(super) struct Handlers {
-    tasks: Vec<Arc<Task>>,
+    tasks: Vec<Arc<PlayTask>>,
     /// How many of them have had their names read.
     read: usize,
     /// A name could not be templated.
@@ -22,7 +22,7 @@ pub(super) struct Handlers {
 }
 
 impl Handlers {
-    pub(super) fn add(&mut self, tasks: &[Arc<Task>]) {
+    pub(super) fn add(&mut self, tasks: &[Arc<PlayTask>]) {
         self.tasks.extend_from_slice(tasks);
     }
 
@@ -47,7 +47,7 @@ impl Handlers {
     fn read_name(&mut self, engine: &Arc<Engine>, state: &PlayState, index: usize) -> Result<()> {
         let task = &self.tasks[index];
         let level = &task.level;
-        let list = |task: &Task| task.level.parent.as_ref().map(Arc::as_ptr);
+        let list = |task: &PlayTask| task.level.parent.as_ref().map(Arc::as_ptr);
         let tasks = &self.tasks;
         let claim = |names: &mut HashMap<String, usize>, name: String| {
             let holder = names.entry(name).or_insert(index);
@@ -55,10 +55,9 @@ impl Handlers {
                 *holder = index;
             }
         };
-        let place = &level.position;
-        let mut key = format!("{}:{}:{}", place.origin(), place.line(), place.column());
+        let mut key = level.position.to_string();
         if let Some(written) = level.own(Keyword::Name) {
-            let name = engine.vars.resolved_at(state, level, None, written);
+            let name = engine.vars.at(state, level, None).resolve(written);
             match name.and_then(|name| name.to_text()) {
                 Ok(name) => {
                     for alias in aliases(task, &name) {
@@ -90,7 +89,7 @@ impl Handlers {
         Ok(())
     }
 
-    pub(super) fn get(&self, index: usize) -> Arc<Task> {
+    pub(super) fn get(&self, index: usize) -> Arc<PlayTask> {
         Arc::clone(&self.tasks[index])
     }
 
@@ -105,7 +104,7 @@ impl Handlers {
 }
 
 /// The name alone, and after its role's short and full names.
-fn aliases(task: &Task, name: &str) -> Vec<String> {
+fn aliases(task: &PlayTask, name: &str) -> Vec<String> {
     let mut aliases = vec![name.to_owned(), with_role(task, name)];
     if let Some(role) = task.level.current_role()
         && let Some(collection) = &role.collection

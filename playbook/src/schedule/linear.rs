@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::Stop;
 use super::batch::{Batch, RunningTasks, next_finished};
 use super::cursor::Place;
-use crate::model::{Builtin, Keyword, Task};
-use crate::outcome::Outcome;
+use crate::model::{Builtin, Keyword, PlayTask};
+use crate::outcome::TaskOutcome;
 use crate::value::amount;
 use crate::{Event, Result};
 
@@ -16,10 +16,7 @@ type Line = BTreeMap<Place, Vec<usize>>;
 
 impl Batch<'_> {
     pub(super) async fn run_linear(&mut self) -> Result<()> {
-        let tolerated = self
-            .engine
-            .vars
-            .play_setting(&self.state, Keyword::MaxFailPercentage)?;
+        let tolerated = self.play_setting(Keyword::MaxFailPercentage)?;
         let tolerated = tolerated.map(|value| amount(&value, "max_fail_percentage"));
         let tolerated = tolerated.transpose()?;
         let mut line = Line::new();
@@ -78,10 +75,11 @@ impl Batch<'_> {
     }
 
     /// Whether a fatal error has also moved the hosts that were waiting.
-    async fn run_together(&mut self, ready: &[usize], task: &Arc<Task>) -> Result<bool> {
+    async fn run_together(&mut self, ready: &[usize], task: &Arc<PlayTask>) -> Result<bool> {
         let first = ready[0];
         let is_shared = self
-            .task_flag(first, task, Keyword::RunOnce)?
+            .at(first, task)
+            .flag(Keyword::RunOnce)?
             .unwrap_or(false);
         let runs_once =
             is_shared || matches!(task.builtin, Some(Builtin::Pause | Builtin::AddHost));
@@ -102,7 +100,7 @@ impl Batch<'_> {
         let failed = self.settle(task, outcomes)?;
         let is_fatal = !failed.is_empty()
             && (runs_once && !self.run.unreachable.contains(&self.hosts[first].name)
-                || (self.task_flag(first, task, Keyword::AnyErrorsFatal)?)
+                || (self.at(first, task).flag(Keyword::AnyErrorsFatal)?)
                     .unwrap_or(self.engine.config().any_errors_fatal));
         if !is_fatal {
             for &index in onlookers {
@@ -129,8 +127,8 @@ impl Batch<'_> {
     async fn execute_on(
         &mut self,
         runners: &[usize],
-        task: &Arc<Task>,
-    ) -> Result<Vec<(usize, Outcome)>> {
+        task: &Arc<PlayTask>,
+    ) -> Result<Vec<(usize, TaskOutcome)>> {
         let width = self.width(runners[0], task)?;
         let id = self.announce(runners[0], task);
         let (mut jobs, mut outcomes) = (RunningTasks::new(), Vec::new());

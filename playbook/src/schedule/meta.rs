@@ -8,21 +8,19 @@ use winvoke_conventions::names::FREE_FORM;
 
 use super::batch::Batch;
 use super::{Stop, note};
-use crate::model::{Keyword, MetaAction as Meta, RenderKeywords, Task};
+use crate::model::{Keyword, MetaAction as Meta, PlayTask, RenderKeywords};
 use crate::{Error, Result, Status};
 
 impl Batch<'_> {
-    pub(super) async fn meta(&mut self, ready: &[usize], task: &Task) -> Result<()> {
+    pub(super) async fn meta(&mut self, ready: &[usize], task: &PlayTask) -> Result<()> {
         let done = self.carry_out(ready, task).await;
         done.map_err(|error| error.at(&task.level.position))
     }
 
-    async fn carry_out(&mut self, ready: &[usize], task: &Task) -> Result<()> {
-        let (engine, host) = (self.engine, Some(self.hosts[ready[0]].name.as_str()));
+    async fn carry_out(&mut self, ready: &[usize], task: &PlayTask) -> Result<()> {
+        let engine = self.engine;
         let word = task.argument(FREE_FORM).unwrap_or_default();
-        let word = engine
-            .vars
-            .resolved_at(&self.state, &task.level, host, &word)?;
+        let word = self.at(ready[0], task).resolve(&word)?;
         let word: Meta = word.to_text()?.trim().parse().map_err(|_| {
             Error::new("invalid meta action requested").with_hint(
                 "use noop, flush_handlers, end_host, end_role, end_batch, end_play, \
@@ -61,7 +59,7 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn holds(&self, index: usize, task: &Task, word: Meta) -> Result<bool> {
+    fn holds(&self, index: usize, task: &PlayTask, word: Meta) -> Result<bool> {
         if task.level.inherited(Keyword::When).next().is_none() {
             return Ok(true);
         }
@@ -73,8 +71,7 @@ impl Batch<'_> {
             self.engine.events.warn_once(warning);
             return Ok(true);
         }
-        let host = Some(self.hosts[index].name.as_str());
-        let scope = self.engine.vars.scope(&self.state, &task.level, host)?;
+        let scope = self.at(index, task).scope()?;
         Ok(self
             .engine
             .templar()
@@ -82,7 +79,7 @@ impl Batch<'_> {
             .is_none())
     }
 
-    async fn act(&mut self, index: usize, task: &Task, word: Meta) -> Result<()> {
+    async fn act(&mut self, index: usize, task: &PlayTask, word: Meta) -> Result<()> {
         match word {
             Meta::FlushHandlers | Meta::EndRole if task.is_handler => {
                 return Err(Error::new(format!("{word} cannot be used as a handler"))
@@ -134,7 +131,7 @@ impl Batch<'_> {
 }
 
 /// What `-vv` says of an action that is carried out, and of one that is skipped.
-fn wording(word: Meta, task: &Task, host: &str) -> (Option<String>, String) {
+fn wording(word: Meta, task: &PlayTask, host: &str) -> (Option<String>, String) {
     let role = task.level.current_role().map_or("", |role| &role.name);
     let (done, left_out) = match word {
         Meta::FlushHandlers => (

@@ -82,9 +82,9 @@ pub async fn run(engine: &Arc<Engine>, playbooks: &[Playbook]) -> u8 {
         }
     }
     if let Some(name) = &run.sought {
-        engine.events.show(Event::Warning(format!(
+        engine.events.warn(format!(
             "No matching task \"{name}\" found. --start-at-task can only follow static imports."
-        )));
+        ));
     }
     exit_code
 }
@@ -124,32 +124,24 @@ async fn run_play(engine: &Arc<Engine>, play: &Arc<Play>, run: &mut RunState) ->
     engine.vars.inventory.enter(&play.folder)?;
     state.prompted = Arc::new(prompts::ask_all(engine, play).await?);
     let pattern = engine.vars.host_pattern(&state)?;
-    state.name = match play.level.own(Keyword::Name) {
-        Some(name) => engine.vars.shown_name(&state, &play.level, None, name),
-        None => pattern.clone(),
-    };
+    let name = engine.vars.at_play(&state).name();
+    state.name = name.unwrap_or_else(|| pattern.clone());
     let mut hosts = engine.vars.inventory.select(&pattern)?;
     // These stay in the inventory's order.
     state.all_hosts = Arc::new(hosts.clone());
-    if let Some(order) = engine.vars.play_setting(&state, Keyword::Order)? {
+    if let Some(order) = engine.vars.at_play(&state).setting(Keyword::Order)? {
         serial::arrange(&mut hosts, &order.to_text()?)?;
     }
-    let check_mode = engine
-        .vars
-        .flag(&state, &play.level, None, Keyword::CheckMode)?;
+    // Each task reads it for itself, but a faulty one stops the play here.
+    engine.vars.at_play(&state).flag(Keyword::CheckMode)?;
     let name = state.name.clone();
-    let announce = || {
-        engine.events.show(Event::PlayStart {
-            name: name.clone(),
-            check_mode: check_mode.unwrap_or(engine.vars.options.check),
-        });
-    };
+    let announce = || engine.events.show(Event::PlayStart { name: name.clone() });
     if hosts.is_empty() {
         announce();
         engine.events.show(Event::NoHostsMatched);
         return Ok(Stop::Play);
     }
-    let sizes = engine.vars.play_setting(&state, Keyword::Serial)?;
+    let sizes = engine.vars.at_play(&state).setting(Keyword::Serial)?;
     let batches = serial::split(&hosts, &sizes.as_ref().map(one_or_many).unwrap_or_default())?;
     let mut is_stale = true;
     for names in batches {
@@ -174,11 +166,11 @@ fn fail_marked_hosts(engine: &Engine, run: &mut RunState) {
     let marked = std::mem::take(&mut run.marked).into_iter();
     let names = Vec::from_iter(marked.filter(|name| !run.is_out(name)));
     if !names.is_empty() {
-        engine.events.show(Event::Warning(format!(
+        engine.events.warn(format!(
             "As in Ansible, hosts that any_errors_fatal sent to 'rescue' for another host's \
                  failure count as failed from here on: {}",
             names.join(", ")
-        )));
+        ));
     }
     run.failed.extend(names);
 }

@@ -4,25 +4,13 @@ use std::sync::Arc;
 
 use winvoke_template::{Scope, Text, Value};
 
-use crate::model::{Keyword, Play, PlayState};
-use crate::value::{self, one_or_many, to_vars};
-use crate::{Engine, Error, Event, Prompt, Result, Vars};
-
-const PROMPT_KEYS: [&str; 9] = [
-    "name",
-    "prompt",
-    "default",
-    "private",
-    "confirm",
-    "encrypt",
-    "salt_size",
-    "salt",
-    "unsafe",
-];
+use crate::model::{Keyword, PROMPT_KEYS, Play, PlayState};
+use crate::value::{self, to_vars};
+use crate::{Engine, Error, Event, Result, Vars};
 
 pub(super) async fn ask_all(engine: &Engine, play: &Arc<Play>) -> Result<Vars> {
     let mut answers = Vars::new();
-    for entry in one_or_many(play.level.own(Keyword::VarsPrompt).unwrap_or(&Value::None)) {
+    for entry in play.level.own_items(Keyword::VarsPrompt) {
         let scope = engine
             .vars
             .scope(&PlayState::before_start(play), &play.level, None)?;
@@ -62,13 +50,7 @@ async fn prompt(
         Some(default) => format!("{question} [{}]: ", default.to_text()?),
         None => format!("{question}: "),
     };
-    let ask = |text| {
-        engine.events.frontend.ask(Prompt {
-            text,
-            echo: !private,
-            limit: None,
-        })
-    };
+    let ask = |text| engine.events.ask(text, !private);
     let typed = loop {
         let Some(typed) = ask(text.clone()).await? else {
             engine

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde_json::{Map, json};
@@ -13,16 +12,16 @@ use super::batch::Batch;
 use super::cursor::Inclusions;
 use super::{note, show_template_warnings};
 use crate::load::ends_run;
-use crate::model::{Keyword, Step, Task};
-use crate::outcome::{Change, Include, Outcome};
+use crate::model::{Keyword, PlayStep, PlayTask};
+use crate::outcome::{Change, Include, Store, TaskOutcome};
 use crate::{Error, Event, HostResult, Result, Status, Tally, Vars};
 
 impl Batch<'_> {
     /// Moves each host on, and gives those that failed or were unreachable.
     pub(super) fn settle(
         &mut self,
-        task: &Task,
-        outcomes: Vec<(usize, Outcome)>,
+        task: &PlayTask,
+        outcomes: Vec<(usize, TaskOutcome)>,
     ) -> Result<HashSet<usize>> {
         let (mut failed, mut including) = (HashSet::new(), Vec::new());
         let indexes = Vec::from_iter(outcomes.iter().map(|(index, _)| *index));
@@ -72,12 +71,12 @@ impl Batch<'_> {
     pub(super) fn apply_changes(
         &self,
         index: usize,
-        task: &Task,
-        outcome: &Outcome,
+        task: &PlayTask,
+        outcome: &TaskOutcome,
         has_run_it: bool,
     ) -> Result<()> {
         for change in &outcome.changes {
-            if has_run_it || !matches!(change, Change::AddHost { .. } | Change::GroupBy { .. }) {
+            if has_run_it || !change.is_of_inventory() {
                 let applied = self.engine.vars.apply(&self.hosts[index].name, change);
                 applied.map_err(|error| error.at(&task.level.position))?;
             }
@@ -90,14 +89,14 @@ impl Batch<'_> {
         self.run.tallies.entry(name).or_default()
     }
 
-    fn count_failure(&mut self, index: usize, task: &Task, result: Value) -> Result<()> {
+    fn count_failure(&mut self, index: usize, task: &PlayTask, result: Value) -> Result<()> {
         if self.hosts[index].cursor.would_be_rescued() {
             self.tally(index).rescued += 1;
             let vars = Vars::from([
                 ("ansible_failed_task".into(), self.describe(index, task)),
                 ("ansible_failed_result".into(), result),
             ]);
-            let change = Change::Set { host: None, vars };
+            let change = Change::Assign(Store::Set, None, vars);
             self.engine.vars.apply(&self.hosts[index].name, &change)?;
         } else {
             self.tally(index).failed += 1;
@@ -109,7 +108,7 @@ impl Batch<'_> {
     }
 
     /// `ansible_failed_task`. It goes through JSON, so that nothing in it is templated later.
-    fn describe(&self, index: usize, task: &Task) -> Value {
+    fn describe(&self, index: usize, task: &PlayTask) -> Value {
         let plain = |value: &Value| value.to_json().unwrap_or_default();
         let mut fields = Map::new();
         for (keyword, value) in &task.level.keywords {
@@ -131,7 +130,7 @@ impl Batch<'_> {
         Value::from_json(&fields.into())
     }
 
-    fn notify(&mut self, index: usize, task: &Task, notifications: Vec<String>) -> Result<()> {
+    fn notify(&mut self, index: usize, task: &PlayTask, notifications: Vec<String>) -> Result<()> {
         for name in notifications {
             let handlers = self.notified_by(&name)?;
             if handlers.is_empty() {
@@ -159,7 +158,7 @@ impl Batch<'_> {
 
     fn include(
         &mut self,
-        task: &Task,
+        task: &PlayTask,
         including: Vec<(usize, Vec<Include>)>,
         failed: &mut HashSet<usize>,
     ) -> Result<()> {
@@ -194,10 +193,10 @@ impl Batch<'_> {
 
     fn load_include(
         &mut self,
-        task: &Task,
+        task: &PlayTask,
         include: &Include,
         members: &[usize],
-    ) -> Result<Arc<[Step]>> {
+    ) -> Result<Arc<[PlayStep]>> {
         let included = self.engine.loader.include(&self.state, task, include)?;
         for role in included.public_roles {
             Arc::make_mut(&mut self.state).publish(role);
@@ -217,7 +216,7 @@ impl Batch<'_> {
     }
 
     /// Fails a task for a cause that the scheduler found.
-    pub(super) fn fail_with(&mut self, index: usize, task: &Task, error: Error) -> Result<()> {
+    pub(super) fn fail_with(&mut self, index: usize, task: &PlayTask, error: Error) -> Result<()> {
         let cause = error.cause();
         let values = json!({"changed": false, "failed": true, "msg": cause, "reason": cause});
         if self.is_hidden(index, task) {
@@ -233,7 +232,7 @@ impl Batch<'_> {
     pub(super) fn show_result(
         &self,
         index: usize,
-        task: &Task,
+        task: &PlayTask,
         status: Status,
         values: &serde_json::Value,
         error: Option<Error>,
@@ -241,21 +240,14 @@ impl Batch<'_> {
         self.engine.events.show(Event::Result(HostResult {
             task_id: self.hosts[index].task_id,
             host: self.hosts[index].name.clone(),
-            delegated_to: None,
             action: task
                 .builtin
                 .map(|name| name.to_string())
                 .unwrap_or_default(),
             status,
-            ignored: false,
             values: values.as_object().cloned().unwrap_or_default(),
-            deprecations: Vec::new(),
-            label: None,
-            is_loop: false,
-            always_show: false,
-            show_diff: false,
             error,
-            duration: Duration::ZERO,
+            ..HostResult::default()
         }));
     }
 }

@@ -5,43 +5,36 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use winvoke_controller::Controller;
 use winvoke_conventions::lock;
 use winvoke_conventions::paths::expand_home;
 use winvoke_template::{Scope, Value};
+use winvoke_yaml::Node;
 
-use crate::event::Events;
+use super::VariableManager;
 use crate::model::Play;
 use crate::value::{one_or_many, to_vars};
 use crate::{Error, Result, Vars};
 
-pub(crate) struct VarsFiles {
-    /// Those of `vars_files`, by the play's folder and the name as given.
-    read: Mutex<HashMap<(PathBuf, String), Arc<Vars>>>,
-    controller: Arc<Controller>,
-    events: Arc<Events>,
-}
+/// Those of `vars_files` that were read, by the play's folder and the name as given.
+pub(super) type VarsFiles = Mutex<HashMap<(PathBuf, String), Arc<Vars>>>;
 
-impl VarsFiles {
-    pub(super) fn new(controller: Arc<Controller>, events: Arc<Events>) -> Self {
-        let read = Mutex::default();
-        Self {
-            read,
-            controller,
-            events,
+impl VariableManager {
+    /// A YAML file, which may be encrypted. Its warnings are shown.
+    pub(crate) fn read_file(&self, path: &Path) -> Result<Node> {
+        let document = self.controller.vault.load(path)?;
+        for warning in document.warnings {
+            self.events.warn_once(warning);
         }
+        Ok(document.root)
     }
 
     /// A file of variables, which may be encrypted or empty.
     pub(crate) fn read_vars(&self, path: &Path) -> Result<Vars> {
-        let document = self.controller.vault.load(path)?;
-        for warning in document.warnings {
-            self.events.warn_once(warning.to_string());
-        }
-        if document.root.is_null() {
+        let root = self.read_file(path)?;
+        if root.is_null() {
             return Ok(Vars::new());
         }
-        to_vars(&Value::from_node(&document.root)).map_err(|_| {
+        to_vars(&Value::from_node(&root)).map_err(|_| {
             Error::new(format!(
                 "{} must be stored as a dictionary/hash",
                 path.display()
@@ -77,7 +70,7 @@ impl VarsFiles {
                     .need_str()
                     .map_err(|error| error.at(&play.level.position))?;
                 let key = (play.folder.clone(), name.to_owned());
-                if let Some(vars) = lock(&self.read).get(&key) {
+                if let Some(vars) = lock(&self.files).get(&key) {
                     return Ok(Some(Arc::clone(vars)));
                 }
                 let paths = [play.folder.join("vars"), play.folder.clone()]
@@ -87,7 +80,7 @@ impl VarsFiles {
                         .read_vars(path)
                         .map_err(|error| error.at(&play.level.position))?;
                     let vars = Arc::new(vars);
-                    lock(&self.read).insert(key, Arc::clone(&vars));
+                    lock(&self.files).insert(key, Arc::clone(&vars));
                     return Ok(Some(vars));
                 }
                 tried.push(self.controller.vault.redact(name));
@@ -106,10 +99,7 @@ impl VarsFiles {
         entry: &Value,
         names: &[impl Borrow<str>],
     ) {
-        let position = match entry {
-            Value::Str(text) if let Some(origin) = text.origin() => origin,
-            _ => &play.level.position,
-        };
+        let position = play.level.place_of(entry);
         self.events.warn_once(format!(
             "{position}: vars file {} was not found beside the playbook or in vars/, and is left out",
             names.join(", ")

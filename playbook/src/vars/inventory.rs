@@ -82,7 +82,7 @@ impl RunInventory {
 
     /// Whether anything changed. Making the same change again does nothing.
     pub(crate) fn change(&self, host: &str, change: &Change) -> Result<bool> {
-        if !matches!(change, Change::AddHost { .. } | Change::GroupBy { .. }) {
+        if !change.is_of_inventory() {
             return Ok(false);
         }
         let mut inventory = self.write();

@@ -11,7 +11,7 @@ use super::VariableManager;
 use super::magic::Magic;
 use super::store::Facts;
 use crate::model::{Keyword, Level, LevelKind, PlayState, Role};
-use crate::value::{merged, one_or_many};
+use crate::value::merged;
 use crate::{Result, Vars};
 
 #[derive(Clone)]
@@ -246,25 +246,15 @@ impl VariableManager {
         above.extend(of_kind(&[LevelKind::Include]));
         above.push(Layer::Extra(Arc::clone(self)));
 
-        for entry in state
-            .play
-            .level
-            .own(Keyword::VarsFiles)
-            .into_iter()
-            .flat_map(one_or_many)
-        {
+        for entry in state.play.level.own_items(Keyword::VarsFiles) {
             let has_facts = host.is_some_and(|host| self.hosts.has_facts(host));
-            let so_far = || {
-                let mut layers = layers.clone();
-                layers.push(Layer::Extra(Arc::clone(self)));
-                Scope::new(Layers {
-                    layers,
-                    magic: magic.clone(),
-                })
-            };
-            let file = self
-                .files
-                .vars_file(&state.play, &entry, &so_far(), host, has_facts)?;
+            let mut so_far = layers.clone();
+            so_far.push(Layer::Extra(Arc::clone(self)));
+            let so_far = Scope::new(Layers {
+                layers: so_far,
+                magic: magic.clone(),
+            });
+            let file = self.vars_file(&state.play, &entry, &so_far, host, has_facts)?;
             layers.extend(file.map(Layer::Plain));
         }
         layers.extend(above);

@@ -214,7 +214,7 @@ impl Variables for HostVars {
     }
 }
 
-pub fn ansible_version() -> Value {
+fn ansible_version() -> Value {
     let numbers = ANSIBLE_VERSION
         .split('.')
         .map(|part| Value::from(part.parse::<i64>().ok()));

@@ -21,11 +21,10 @@ use winvoke_template::Templar;
 pub use self::ad_hoc::AdHocScopes;
 use self::files::VarsFiles;
 use self::inventory::RunInventory;
-pub(crate) use self::keywords::with_role;
-pub use self::magic::ansible_version;
+pub(crate) use self::keywords::{Viewpoint, with_role};
 use self::store::HostStore;
 pub(crate) use self::store::is_restricted;
-pub(crate) use self::tags::{is_selected, selects, tags_at};
+pub(crate) use self::tags::{is_selected, selects};
 use crate::event::Events;
 use crate::model::{Level, Play};
 use crate::outcome::Change;
@@ -43,7 +42,7 @@ pub struct RunOptions {
 pub struct VariableManager {
     pub inventory: RunInventory,
     pub(crate) hosts: HostStore,
-    pub(crate) files: VarsFiles,
+    files: VarsFiles,
     pub(crate) options: RunOptions,
     pub(crate) controller: Arc<Controller>,
     pub(crate) events: Arc<Events>,
@@ -65,7 +64,7 @@ impl VariableManager {
                 Arc::clone(&events),
             ),
             hosts: HostStore::new(controller.config.merges_hashes()),
-            files: VarsFiles::new(Arc::clone(&controller), Arc::clone(&events)),
+            files: VarsFiles::default(),
             host_lists: magic::HostLists::default(),
             options,
             controller,

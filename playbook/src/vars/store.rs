@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use winvoke_template::{Value, Variables};
 
 use crate::Vars;
-use crate::outcome::Change;
-use crate::value::merged;
+use crate::outcome::{Change, Store};
+use crate::value::overlay;
 
 /// After `ansible_`: each of these alone, or before an underscore.
 const RESTRICTED: &str = "async become connection control_path executable facts host \
@@ -103,39 +103,23 @@ impl HostStore {
     }
 
     pub(super) fn apply(&self, host: &str, change: &Change) {
-        let put = |target: &mut Vars, name: &String, value: &Value| {
-            let value = match target.get(name).filter(|_| self.merges_hashes) {
-                Some(old) => merged(old, value),
-                None => value.clone(),
-            };
-            target.insert(name.clone(), value);
+        let Change::Assign(store, other, vars) = change else {
+            return;
         };
-        let extend = |target: &mut Arc<Vars>, vars: &Vars| {
-            let target = Arc::make_mut(target);
-            vars.iter()
-                .for_each(|(name, value)| put(target, name, value));
-        };
-        match change {
-            Change::Set { host: other, vars } => {
-                self.edit_host(other.as_deref().unwrap_or(host), |state| {
-                    // Whatever `hash_behaviour` says.
-                    Arc::make_mut(&mut state.set).extend(vars.clone());
-                });
+        self.edit_host(other.as_deref().unwrap_or(host), |state| match store {
+            // Whatever `hash_behaviour` says.
+            Store::Set => Arc::make_mut(&mut state.set).extend(vars.clone()),
+            Store::Included => overlay(
+                Arc::make_mut(&mut state.included),
+                vars.clone(),
+                self.merges_hashes,
+            ),
+            Store::Facts => {
+                let known = Arc::make_mut(&mut state.facts);
+                known.namespaced.take();
+                known.all.extend(vars.clone());
             }
-            Change::Included { host: other, vars } => {
-                self.edit_host(other.as_deref().unwrap_or(host), |state| {
-                    extend(&mut state.included, vars)
-                });
-            }
-            Change::Facts { host: other, facts } => {
-                self.edit_host(other.as_deref().unwrap_or(host), |state| {
-                    let known = Arc::make_mut(&mut state.facts);
-                    known.namespaced.take();
-                    known.all.extend(facts.clone());
-                });
-            }
-            Change::AddHost { .. } | Change::GroupBy { .. } => {}
-        }
+        });
     }
 
     /// For `gathering = smart`.

@@ -5,55 +5,47 @@ use std::sync::Arc;
 
 use winvoke_template::Value;
 
-use super::VariableManager;
+use super::{VariableManager, Viewpoint};
 use crate::Result;
-use crate::model::{Keyword, Level, PlayState, Task};
+use crate::model::{Keyword, PlayState, PlayTask};
 use crate::value::{is_template, one_or_many};
 
 /// Whether `--tags` and `--skip-tags` let a task run.
 pub(crate) fn is_selected(
     vars: &Arc<VariableManager>,
     state: &PlayState,
-    task: &Task,
+    task: &PlayTask,
 ) -> Result<bool> {
     if task.is_handler {
         return Ok(true);
     }
-    let tags = tags_at(vars, state, &task.level)?;
-    Ok(selects(
-        &vars.config().tags,
-        &vars.config().skip_tags,
-        &tags,
-    ))
+    let (tags, config) = (vars.at(state, &task.level, None).tags()?, vars.config());
+    Ok(selects(&config.tags, &config.skip_tags, &tags))
 }
 
-/// A level's own tags, and those that it inherits.
-pub(crate) fn tags_at(
-    vars: &Arc<VariableManager>,
-    state: &PlayState,
-    level: &Arc<Level>,
-) -> Result<BTreeSet<String>> {
-    let mut tags = BTreeSet::new();
-    for value in level.inherited(Keyword::Tags) {
-        if let Some(list) = value.as_str().filter(|text| !is_template(text)) {
-            tags.extend(list.split(',').map(|tag| tag.trim().to_owned()));
-            continue;
-        }
-        for mut tag in one_or_many(value) {
-            if tag.as_str().is_some_and(is_template) {
-                tag = vars
-                    .templar()
-                    .resolve(&tag, &vars.scope(state, level, None)?)?;
+impl Viewpoint<'_> {
+    /// The level's own tags, and those that it inherits.
+    pub(crate) fn tags(&self) -> Result<BTreeSet<String>> {
+        let mut tags = BTreeSet::new();
+        for value in self.level.inherited(Keyword::Tags) {
+            if let Some(list) = value.as_str().filter(|text| !is_template(text)) {
+                tags.extend(list.split(',').map(|tag| tag.trim().to_owned()));
+                continue;
             }
-            for tag in one_or_many(&tag)
-                .iter()
-                .filter(|tag| !matches!(tag, Value::Omit))
-            {
-                tags.insert(tag.to_text()?);
+            for mut tag in one_or_many(value) {
+                if tag.as_str().is_some_and(is_template) {
+                    tag = self.resolve(&tag)?;
+                }
+                for tag in one_or_many(&tag)
+                    .iter()
+                    .filter(|tag| !matches!(tag, Value::Omit))
+                {
+                    tags.insert(tag.to_text()?);
+                }
             }
         }
+        Ok(tags)
     }
-    Ok(tags)
 }
 
 pub(crate) fn selects(wanted: &[String], skipped: &[String], tags: &BTreeSet<String>) -> bool {

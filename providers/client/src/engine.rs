@@ -6,14 +6,14 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use crate::server::Server;
+use crate::server::ServeProcess;
 use crate::{Resource, Result, Settings, State, field, has_unknown};
 
 /// One `winvoke serve`, started at the first call.
 #[derive(Default)]
 pub struct Engine {
     settings: OnceLock<Settings>,
-    server: OnceCell<Server>,
+    server: OnceCell<ServeProcess>,
 }
 
 /// What a call left.
@@ -163,7 +163,7 @@ impl Engine {
     }
 
     async fn run(&self, params: Value) -> Result<Value> {
-        let start = || async { Server::start(&self.settings()) };
+        let start = || async { ServeProcess::start(&self.settings()) };
         self.server.get_or_try_init(start).await?.run(params).await
     }
 }

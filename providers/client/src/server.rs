@@ -49,13 +49,13 @@ pub(crate) fn cannot_start(error: io::Error) -> String {
 type Waiting = Arc<Mutex<Result<HashMap<u64, oneshot::Sender<Value>>>>>;
 
 /// It ends by itself once this process has gone, as its input then ends.
-pub(crate) struct Server {
+pub(crate) struct ServeProcess {
     /// With the last ID.
     input: Mutex<(ChildStdin, u64)>,
     waiting: Waiting,
 }
 
-impl Server {
+impl ServeProcess {
     pub(crate) fn start(settings: &Settings) -> Result<Self> {
         let mut command = tokio::process::Command::from(settings.command("serve"));
         // On Ctrl-C, the tool lets changes under way finish, so that it can record them.

@@ -8,7 +8,7 @@ use super::frame::ScopeFrame;
 use super::lazy::peek;
 use super::syntax::Name;
 use super::{Context, globals, object, undefined_variable};
-use crate::{Error, Result, Value, python};
+use crate::{Result, Value, python};
 
 impl Context<'_> {
     pub(super) fn look_up(&self, name: &Name, frame: &Rc<ScopeFrame>) -> Value {
@@ -104,8 +104,8 @@ impl Context<'_> {
 }
 
 fn missing(owner: &Value, what: &str) -> Value {
-    Value::Marker(Error::undefined(format!(
+    Value::undefined(format!(
         "object of type '{}' has no {what}",
         owner.type_name()
-    )))
+    ))
 }

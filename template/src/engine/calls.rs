@@ -54,12 +54,21 @@ impl Object for Method {
 }
 
 #[derive(Default)]
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     pub(super) positional: Vec<Value>,
     pub(super) named: IndexMap<String, Value>,
 }
 
 impl Arguments {
+    pub(crate) fn of(positional: &[Value]) -> Self {
+        Self::with_names(positional, IndexMap::new())
+    }
+
+    pub(crate) fn with_names(positional: &[Value], named: IndexMap<String, Value>) -> Self {
+        let positional = positional.to_vec();
+        Self { positional, named }
+    }
+
     pub(super) fn values(&self) -> impl Iterator<Item = &Value> {
         self.positional.iter().chain(self.named.values())
     }

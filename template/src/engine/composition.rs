@@ -166,11 +166,8 @@ impl Context<'_> {
             Purpose::Names(names) => {
                 let module = self.import(&inner)?;
                 for (name, alias) in names {
-                    let absent = || {
-                        Value::Marker(Error::undefined(format!(
-                            "the imported file does not export '{name}'"
-                        )))
-                    };
+                    let absent =
+                        || Value::undefined(format!("the imported file does not export '{name}'"));
                     frame.set(
                         Arc::clone(alias),
                         module.attribute(name).unwrap_or_else(absent),

@@ -16,11 +16,11 @@ use crate::{Error, Value};
 pub(super) struct TemplateSource {
     pub(super) template: Arc<Template>,
     pub(super) origin: Position,
-    pub(super) shared: Rc<Shared>,
+    pub(super) shared: Rc<SharedSource>,
 }
 
 /// What a template shares with the files that it loads.
-pub(super) struct Shared {
+pub(super) struct SharedSource {
     pub(super) search_path: Vec<PathBuf>,
     pub(super) private: bool,
     /// The scope's variables, each fetched once.

@@ -208,9 +208,9 @@ fn undef(call: &mut Call<'_>) -> Result {
         .as_ref()
         .and_then(Value::as_str)
         .filter(|hint| !hint.is_empty());
-    Ok(Value::Marker(Error::undefined(
+    Ok(Value::undefined(
         hint.unwrap_or("Mandatory variable has not been overridden"),
-    )))
+    ))
 }
 
 fn now(call: &mut Call<'_>) -> Result {
@@ -220,10 +220,7 @@ fn now(call: &mut Call<'_>) -> Result {
     if !format.is_true()? {
         return Ok(moment);
     }
-    let arguments = Arguments {
-        positional: vec![format],
-        ..Arguments::default()
-    };
+    let arguments = Arguments::of(&[format]);
     call.context.call_method(&moment, "strftime", arguments)
 }
 

@@ -54,10 +54,8 @@ impl Object for Loop {
     fn attribute(&self, name: &str) -> Option<Value> {
         let items = self.whole.items.get();
         let remaining = items.len().saturating_sub(self.index);
-        let or_undefined = |item: Option<&Value>, cause| {
-            item.cloned()
-                .unwrap_or_else(|| Value::Marker(Error::undefined(cause)))
-        };
+        let or_undefined =
+            |item: Option<&Value>, cause| item.cloned().unwrap_or_else(|| Value::undefined(cause));
         Some(match name {
             "index" => (self.index + 1).into(),
             "index0" => self.index.into(),

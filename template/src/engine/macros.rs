@@ -111,16 +111,14 @@ impl Context<'_> {
                 .or_else(|| named.shift_remove(&**name))
                 .unwrap_or_else(|| {
                     defaults.extend(default.as_ref().map(|default| (name, default)));
-                    Value::Marker(Error::undefined(format!(
-                        "parameter '{name}' was not provided"
-                    )))
+                    Value::undefined(format!("parameter '{name}' was not provided"))
                 });
             frame.set(Arc::clone(name), value);
         }
         let refuse =
             |cause: String| Err(Error::new(format!("macro '{}' {cause}", definition.name)));
         if definition.takes_caller {
-            let absent = || Value::Marker(Error::undefined("no caller is defined"));
+            let absent = || Value::undefined("no caller is defined");
             frame.set(
                 "caller",
                 named.shift_remove("caller").unwrap_or_else(absent),

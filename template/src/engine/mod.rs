@@ -23,6 +23,7 @@ use std::sync::Arc;
 
 use winvoke_conventions::DiagnosticKind;
 
+pub(crate) use self::calls::Arguments;
 pub(crate) use self::limits::check_size;
 use self::limits::{MAX_CALL_DEPTH, MAX_CALLS, MAX_ROUNDS};
 pub(crate) use self::render::check;

@@ -1,6 +1,5 @@
 //! Finds filters, tests and lookups, and calls them by Ansible's rules.
 
-use indexmap::IndexMap;
 use tokio::runtime::{Handle, RuntimeFlavor};
 use winvoke_conventions::{DiagnosticKind, names};
 
@@ -91,36 +90,16 @@ fn passed_marker(name: &str, input: &Value, arguments: &Arguments) -> Option<Val
     }
 }
 
-fn copy(positional: &[Value], named: &IndexMap<String, Value>) -> Arguments {
-    Arguments {
-        positional: positional.to_vec(),
-        named: named.clone(),
-    }
-}
-
 impl Context<'_> {
     /// Applies a filter by name, as `map` does. A marker going in comes out, unless the filter takes it.
-    pub(crate) fn filter(
-        &self,
-        name: &str,
-        input: &Value,
-        positional: &[Value],
-        named: &IndexMap<String, Value>,
-    ) -> Result {
-        let result = self.apply_filter(name, input, copy(positional, named))?;
+    pub(crate) fn filter(&self, name: &str, input: &Value, arguments: Arguments) -> Result {
+        let result = self.apply_filter(name, input, arguments)?;
         self.force_but_scopes(&result)
     }
 
     /// Applies a test by name, as `select` does.
-    pub(crate) fn test(
-        &self,
-        name: &str,
-        input: &Value,
-        positional: &[Value],
-        named: &IndexMap<String, Value>,
-    ) -> Result<bool> {
-        self.apply_test(name, input, copy(positional, named))?
-            .is_true()
+    pub(crate) fn test(&self, name: &str, input: &Value, arguments: Arguments) -> Result<bool> {
+        self.apply_test(name, input, arguments)?.is_true()
     }
 
     pub(super) fn apply_filter(
@@ -162,7 +141,7 @@ impl Context<'_> {
         }
         let input = match name {
             "defined" | "undefined" if input.as_object::<Absent>().is_some() => {
-                Value::Marker(Error::undefined(""))
+                Value::undefined("")
             }
             "defined" | "undefined" => peek(input).clone(),
             _ if OUTWARD_TESTS.contains(&name) => self.outside(input)?,
@@ -246,12 +225,7 @@ impl Context<'_> {
             terms if name == "first_found" => lookups::without_undefined(&terms),
             terms => terms,
         };
-        let mut arguments = Arguments {
-            positional: terms
-                .as_items()
-                .map_or_else(|| vec![terms], |items| items.to_vec()),
-            ..Arguments::default()
-        };
+        let mut arguments = Arguments::of(&terms.as_items().unwrap_or_else(|| vec![terms].into()));
         if name != "first_found" {
             arguments
                 .values()

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use winvoke_yaml::Position;
 
-use super::frame::{ScopeFrame, Shared, TemplateSource};
+use super::frame::{ScopeFrame, SharedSource, TemplateSource};
 use super::lazy::address;
 use super::limits::MAX_REPEATS;
 use super::output::Output;
@@ -102,7 +102,7 @@ impl Context<'_> {
         origin: Position,
         search_path: Vec<PathBuf>,
     ) -> Result {
-        let shared = Rc::new(Shared {
+        let shared = Rc::new(SharedSource {
             search_path,
             private: template.mutates,
             variables: RefCell::default(),

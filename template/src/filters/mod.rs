@@ -4,7 +4,7 @@ mod collections;
 mod dates;
 mod formats;
 mod jinja;
-mod regex;
+pub(crate) mod regex;
 mod text;
 
 pub(crate) use self::jinja::html::add_markup;

@@ -1,5 +1,7 @@
 //! The filters for regular expressions.
 
+use std::sync::Arc;
+
 use crate::call::{Call, Filter};
 use crate::python::re::{self, Captures, Flags, Pattern, RegexAnchor, Replacement, subject};
 use crate::{Error, Result, Value};
@@ -12,6 +14,19 @@ pub(super) fn find(name: &str) -> Option<Filter> {
         "regex_search" => search,
         _ => return None,
     })
+}
+
+/// The text to search, and the pattern that the options `pattern`, `ignorecase` and `multiline` give.
+pub(crate) fn prepare(
+    input: &Value,
+    options: [Option<Value>; 3],
+) -> Result<(String, Arc<Pattern>)> {
+    let [source, ignore_case, multiline] = options;
+    let text = subject(input)?;
+    let flags = Flags::from_options(ignore_case, multiline)?;
+    let source = source.as_ref().map_or(Ok(""), Value::need_str)?;
+    let pattern = Pattern::new(source, flags, &text)?;
+    Ok((text, pattern))
 }
 
 fn escape(input: &Value, call: &mut Call<'_>) -> Result {
@@ -28,11 +43,7 @@ fn escape(input: &Value, call: &mut Call<'_>) -> Result {
 
 fn find_all(input: &Value, call: &mut Call<'_>) -> Result {
     let [source, multiline, ignore_case] = call.bind(["regex", "multiline", "ignorecase"], 1)?;
-    let (text, flags) = (
-        subject(input)?,
-        Flags::from_options(ignore_case, multiline)?,
-    );
-    let pattern = Pattern::new(source.unwrap_or_default().need_str()?, flags, &text)?;
+    let (text, pattern) = prepare(input, [source, ignore_case, multiline])?;
     let item = |found: Captures<'_>| {
         let part = |group| Value::from(found.get(group).map_or("", |part| part.as_str()));
         match pattern.groups() {
@@ -56,15 +67,7 @@ fn replace(input: &Value, call: &mut Call<'_>) -> Result {
         "mandatory_count",
     ];
     let [source, template, ignore_case, multiline, most, required] = call.bind(names, 0)?;
-    let (text, flags) = (
-        subject(input)?,
-        Flags::from_options(ignore_case, multiline)?,
-    );
-    let pattern = Pattern::new(
-        source.as_ref().map_or(Ok(""), Value::need_str)?,
-        flags,
-        &text,
-    )?;
+    let (text, pattern) = prepare(input, [source, ignore_case, multiline])?;
     let template = template.as_ref().map_or(Ok(""), Value::need_str)?;
     let most = match most.map_or(Ok(0), |most| most.need_int())? {
         0 => usize::MAX,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 use glob::{MatchOptions, Pattern};
+use winvoke_conventions::paths::entries;
 
 use super::TemplateFile;
 use super::options::{LookupOptions, each_term};
@@ -165,8 +166,7 @@ fn files_in(folder: &Path, pattern: &str) -> Vec<Value> {
         require_literal_leading_dot: true,
         ..MatchOptions::new()
     };
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries
+    let mut paths: Vec<_> = entries(folder)
         .filter(|entry| pattern.matches_with(&entry.file_name().to_string_lossy(), options))
         .map(|entry| entry.path())
         .filter(|path| path.is_file())

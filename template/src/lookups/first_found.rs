@@ -92,20 +92,19 @@ fn split(values: &[Value], separators: &[char]) -> Result<Vec<String>> {
 
 /// The terms of `with_first_found`, which passes over those that are undefined.
 pub(crate) fn without_undefined(terms: &Value) -> Value {
-    let is_kept = |value: &Value| !matches!(value, Value::Marker(error) if error.is_undefined());
     match terms {
         Value::List(list) => list
             .get()
             .iter()
-            .filter(|item| is_kept(item))
+            .filter(|item| !item.is_undefined())
             .map(without_undefined)
             .collect(),
         Value::Dict(dict) => {
             let entries = dict.get();
-            let kept = entries.iter().filter(|(_, item)| is_kept(item));
+            let kept = entries.iter().filter(|(_, item)| !item.is_undefined());
             Value::dict(kept.map(|(key, item)| (key.clone(), without_undefined(item))))
         }
-        other if is_kept(other) => other.clone(),
+        other if !other.is_undefined() => other.clone(),
         _ => Vec::new().into(),
     }
 }

@@ -1,12 +1,11 @@
 //! INI and properties files, in the dialect that Python's configparser documents.
 
-use indexmap::IndexMap;
 use winvoke_conventions::ini::{IniDialect, IniEntry, IniSection};
 
 use super::files::read;
 use super::options::{LookupOptions, each_term};
 use crate::call::Call;
-use crate::engine::check_size;
+use crate::engine::{Arguments, check_size};
 use crate::{Error, Result, Value};
 
 const OPTIONS: [&str; 10] = [
@@ -90,12 +89,8 @@ fn look_up(call: &Call<'_>, key: &str, options: &LookupOptions) -> Result<Vec<Va
     if options.flag("re", false)? {
         let mut found = Vec::new();
         for (name, text) in &section {
-            if call.context.test(
-                "match",
-                &name.as_str().into(),
-                &[key.into()],
-                &IndexMap::new(),
-            )? {
+            let pattern = Arguments::of(&[key.into()]);
+            if call.context.test("match", &name.as_str().into(), pattern)? {
                 found.push(value(text)?.into());
             }
         }

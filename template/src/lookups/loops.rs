@@ -16,7 +16,7 @@ pub(super) fn items(call: &mut Call<'_>) -> Result<Vec<Value>> {
 pub(super) fn indexed_items(call: &mut Call<'_>) -> Result<Vec<Value>> {
     let items = spread(&call.positional)?.into_iter().enumerate();
     Ok(items
-        .map(|(index, item)| pair(index.into(), item))
+        .map(|(index, item)| Value::pair(index.into(), item))
         .collect())
 }
 
@@ -142,7 +142,7 @@ pub(super) fn subelements(call: &mut Call<'_>) -> Result<Vec<Value>> {
                 items.extend(
                     list.get()
                         .iter()
-                        .map(|item| pair(record.clone(), item.clone())),
+                        .map(|item| Value::pair(record.clone(), item.clone())),
                 );
             }
             Some(other) => return Err(other.unexpected(&format!("a list at '{path}'"))),
@@ -191,8 +191,4 @@ fn lists<'c>(call: &'c Call<'_>) -> Result<&'c [Value]> {
         [] => Err(Error::new("it needs at least one list")),
         lists => Ok(lists),
     }
-}
-
-fn pair(first: Value, second: Value) -> Value {
-    Value::Tuple([first, second].into())
 }

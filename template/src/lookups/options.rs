@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use regex::Regex;
-use winvoke_conventions::boolean;
+use winvoke_conventions::python::inside_quotes;
+use winvoke_conventions::{boolean, pattern};
 
 use crate::call::Call;
 use crate::{Error, Result, Value, python};
@@ -82,7 +83,9 @@ impl LookupOptions {
         let mut others = Vec::new();
         for word in WORD.find_iter(term).map(|word| word.as_str()) {
             match word.split_once('=').filter(|(name, _)| !name.is_empty()) {
-                Some((name, value)) => self.set(name, unquote(value), known)?,
+                Some((name, value)) => {
+                    self.set(name, inside_quotes(value).unwrap_or(value), known)?
+                }
                 None => others.push(word),
             }
         }
@@ -90,13 +93,7 @@ impl LookupOptions {
     }
 }
 
-static WORD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?:"[^"]*"|'[^']*'|[^ \n])+"#).expect("the pattern is valid"));
-
-fn unquote(text: &str) -> &str {
-    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
-    inside('"').or_else(|| inside('\'')).unwrap_or(text)
-}
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:"[^"]*"|'[^']*'|[^ \n])+"#));
 
 pub(super) fn is_yes(value: &Value) -> Result<bool> {
     Ok(match value.defined()? {

@@ -12,6 +12,7 @@ use super::options::{LookupOptions, each_term};
 use super::random::{DIGITS, Dice, LOWERCASE, PUNCTUATION, UPPERCASE};
 use super::search::FileSearch;
 use crate::call::Call;
+use crate::engine::Arguments;
 use crate::{Error, Result, Value};
 
 const OPTIONS: [&str; 5] = ["chars", "encrypt", "ident", "length", "seed"];
@@ -36,9 +37,9 @@ pub(super) fn password(call: &mut Call<'_>) -> Result<Vec<Value>> {
         };
         let ident = record.ident.filter(|_| scheme == "bcrypt");
         let named = IndexMap::from([("ident".into(), ident.into())]);
-        let arguments = [scheme.into(), record.salt.into()];
+        let arguments = Arguments::with_names(&[scheme.into(), record.salt.into()], named);
         call.context
-            .filter("password_hash", &record.password.into(), &arguments, &named)
+            .filter("password_hash", &record.password.into(), arguments)
     })
 }
 

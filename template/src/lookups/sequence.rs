@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::pattern;
 
 use super::options::LookupOptions;
 use crate::call::Call;
@@ -12,8 +13,7 @@ use crate::{Error, Result, Value, python};
 const OPTIONS: [&str; 5] = ["start", "end", "count", "stride", "format"];
 
 static SHORT_FORM: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)^(?:(?<start>\d+)-)?(?<end>\d+)(?:/(?<stride>\d+))?(?u::(?<format>.+))?$")
-        .expect("the pattern is valid")
+    pattern(r"(?-u)^(?:(?<start>\d+)-)?(?<end>\d+)(?:/(?<stride>\d+))?(?u::(?<format>.+))?$")
 });
 
 pub(super) fn sequence(call: &mut Call<'_>) -> Result<Vec<Value>> {

@@ -1,9 +1,8 @@
 //! Variables, of the play and of the controller's environment.
 
-use indexmap::IndexMap;
-
 use super::options::{LookupOptions, each_term};
 use crate::call::Call;
+use crate::engine::Arguments;
 use crate::{Error, Result, Value};
 
 pub(super) fn env(call: &mut Call<'_>) -> Result<Vec<Value>> {
@@ -16,7 +15,7 @@ pub(super) fn env(call: &mut Call<'_>) -> Result<Vec<Value>> {
         Ok(match (std::env::var_os(name), options.get("default")) {
             (Some(value), _) => Value::from(&*value.to_string_lossy()),
             (None, Some(Value::Marker(_))) => {
-                undefined(format!("The environment variable '{name}' is not set."))
+                Value::undefined(format!("The environment variable '{name}' is not set."))
             }
             (None, default) => default.cloned().unwrap_or_else(|| "".into()),
         })
@@ -30,7 +29,7 @@ pub(super) fn vars(call: &mut Call<'_>) -> Result<Vec<Value>> {
             match (call.context.scope.0.get(name), options.get("default")) {
                 (Some(_), _) => call.context.variable(name),
                 (None, Some(default)) => default.clone(),
-                (None, None) => undefined(format!("No variable named '{name}' was found.")),
+                (None, None) => Value::undefined(format!("No variable named '{name}' was found.")),
             },
         )
     })
@@ -41,18 +40,12 @@ pub(super) fn varnames(call: &mut Call<'_>) -> Result<Vec<Value>> {
     let found = each_term(call, |pattern| {
         let mut found = Vec::new();
         for name in &names {
-            if call
-                .context
-                .test("search", name, &[pattern.into()], &IndexMap::new())?
-            {
+            let pattern = Arguments::of(&[pattern.into()]);
+            if call.context.test("search", name, pattern)? {
                 found.push(name.clone());
             }
         }
         Ok(found)
     })?;
     Ok(found.concat())
-}
-
-fn undefined(cause: String) -> Value {
-    Value::Marker(Error::undefined(cause))
 }

@@ -1,7 +1,8 @@
 //! The tests for regular expressions.
 
 use crate::call::{Call, Predicate};
-use crate::python::re::{Flags, Pattern, RegexAnchor, subject};
+use crate::filters::regex::prepare;
+use crate::python::re::RegexAnchor;
 use crate::{Error, Result, Value};
 
 const OPTIONS: [&str; 3] = ["pattern", "ignorecase", "multiline"];
@@ -31,15 +32,6 @@ fn regex(input: &Value, call: &mut Call<'_>) -> Result<bool> {
 }
 
 fn matches(input: &Value, options: [Option<Value>; 3], anchor: RegexAnchor) -> Result<bool> {
-    let [source, ignore_case, multiline] = options;
-    let (text, flags) = (
-        subject(input)?,
-        Flags::from_options(ignore_case, multiline)?,
-    );
-    let pattern = Pattern::new(
-        source.as_ref().map_or(Ok(""), Value::need_str)?,
-        flags,
-        &text,
-    )?;
+    let (text, pattern) = prepare(input, options)?;
     Ok(pattern.find(&text, anchor)?.is_some())
 }

@@ -3,6 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::pattern;
+
+pub(crate) use winvoke_conventions::python::is_space;
 
 use crate::{Error, Result};
 
@@ -10,7 +13,7 @@ macro_rules! classes {
     ($($name:ident = $class:literal, |$one:ident| $ascii:expr;)*) => {$(
         pub(crate) fn $name($one: char) -> bool {
             static CLASS: LazyLock<Regex> =
-                LazyLock::new(|| Regex::new($class).expect("a valid class"));
+                LazyLock::new(|| pattern($class));
             if $one.is_ascii() {
                 $ascii
             } else {
@@ -29,10 +32,6 @@ classes! {
     is_title = r"\p{Lt}", |_one| false;
     starts_identifier = r"\p{XID_Start}", |one| one.is_ascii_alphabetic() || one == '_';
     continues_identifier = r"\p{XID_Continue}", |one| one.is_ascii_alphanumeric() || one == '_';
-}
-
-pub(crate) fn is_space(one: char) -> bool {
-    one.is_whitespace() || ('\x1c'..='\x1f').contains(&one)
 }
 
 /// The value of a decimal digit of any script. Unicode keeps them in runs from zero to nine.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexMap;
+use winvoke_conventions::lock;
 
 use super::Value;
 
@@ -36,14 +37,12 @@ impl<T: Clone + Default> Shared<T> {
 
     /// The contents as they are now, without a copy.
     pub fn get(&self) -> Arc<T> {
-        Arc::clone(&self.0.0.lock().unwrap_or_else(PoisonError::into_inner))
+        Arc::clone(&lock(&self.0.0))
     }
 
     /// `change` must not touch this container through another clone.
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
-        change(Arc::make_mut(
-            &mut self.0.0.lock().unwrap_or_else(PoisonError::into_inner),
-        ))
+        change(Arc::make_mut(&mut lock(&self.0.0)))
     }
 
     /// Python's `id`.

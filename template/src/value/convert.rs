@@ -1,6 +1,7 @@
 //! Values from and to Rust, YAML and JSON.
 
 use serde_json::Value as Json;
+use winvoke_conventions::json_text;
 use winvoke_yaml::{Node, Value as Yaml};
 
 use super::{Dict, List, Map, Text, Value};
@@ -45,6 +46,14 @@ impl<T: Into<Self>> FromIterator<T> for Value {
 impl Value {
     pub fn dict<K: Into<Self>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
         Map::from_iter(entries.into_iter().map(|(key, value)| (key.into(), value))).into()
+    }
+
+    pub(crate) fn pair(first: Self, second: Self) -> Self {
+        Self::Tuple([first, second].into())
+    }
+
+    pub(crate) fn undefined(cause: impl Into<String>) -> Self {
+        Self::Marker(Error::undefined(cause))
     }
 
     /// What the user wrote: its strings are templates, unless tagged `!unsafe`.
@@ -128,11 +137,7 @@ impl Value {
             }
             Self::Dict(dict) => {
                 let field = |(key, value): (&Self, &Self)| {
-                    let name = match key.to_json()? {
-                        Json::String(name) => name,
-                        other => other.to_string(),
-                    };
-                    Ok((name, value.to_json()?))
+                    Ok((json_text(&key.to_json()?), value.to_json()?))
                 };
                 Json::Object(dict.get().iter().map(field).collect::<Result<_>>()?)
             }

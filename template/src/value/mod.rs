@@ -212,6 +212,11 @@ impl Value {
         matches!(self, Self::None)
     }
 
+    /// Whether it is a marker that `default` can handle.
+    pub(crate) fn is_undefined(&self) -> bool {
+        matches!(self, Self::Marker(error) if error.is_undefined())
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Str(text) => Some(text),

@@ -8,7 +8,7 @@ use winvoke_galaxy::{InstallEvent, InstallOptions, Replace, Requirement, Require
 
 use super::root_in;
 use super::servers::ServerFlags;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::output::Console;
 use winvoke_controller::config::{Config, GalaxyConfig, OnMismatch};
 use winvoke_conventions::{ANSIBLE_VERSION, paths};
@@ -70,7 +70,7 @@ pub(super) struct Install {
 }
 
 impl Install {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit> {
         let galaxy = &config.galaxy()?;
         let requirements = self.requirements(galaxy, console)?;
         if requirements.is_empty() {
@@ -93,7 +93,7 @@ impl Install {
         &self,
         galaxy: &GalaxyConfig,
         console: &mut Console,
-    ) -> Result<Vec<Requirement>, Failure> {
+    ) -> Result<Vec<Requirement>> {
         let (requirements, signatures) = match &self.requirements_file {
             Some(file) => {
                 let file = RequirementsFile::read(&paths::expand(file))?;
@@ -119,7 +119,7 @@ impl Install {
         match asks.flatten().next() {
             Some(origin) if !(self.disable_gpg_verify || galaxy.table.skips_signatures) => {
                 let cause = format!("{origin}: winvoke does not check signatures");
-                Err(Failure::new(Exit::Error, cause)
+                Err(Failure::error(cause)
                     .hint("Install with ansible-galaxy, or add --disable-gpg-verify."))
             }
             _ => Ok(requirements),
@@ -131,14 +131,12 @@ impl Install {
         config: &Config,
         galaxy: &GalaxyConfig,
         console: &mut Console,
-    ) -> Result<InstallOptions, Failure> {
+    ) -> Result<InstallOptions> {
         let searched = Vec::from_iter(config.collection_folders().iter().map(|it| root_in(it)));
         let named = self.collections_path.as_deref().map(paths::expand);
         let root: PathBuf = (named.as_deref().map(root_in))
             .or_else(|| searched.first().cloned())
-            .ok_or_else(|| {
-                Failure::new(Exit::Options, "collections_path is empty").hint("Give -p FOLDER.")
-            })?;
+            .ok_or_else(|| Failure::usage("collections_path is empty").hint("Give -p FOLDER."))?;
         if !searched.contains(&root) {
             console.warn(&format!(
                 "{} is not in collections_path. Plays find it only as `collections` beside the playbook.",

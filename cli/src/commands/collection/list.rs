@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use winvoke_galaxy::{Name, installed_in};
 
 use super::root_in;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Result};
 use crate::output::Console;
 use winvoke_controller::Config;
 use winvoke_conventions::{Diagnostic, paths};
@@ -38,7 +38,7 @@ enum Format {
 type Section = (String, Vec<(String, String)>);
 
 impl List {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit> {
         let only: Option<Name> = self.collection.as_deref().map(str::parse).transpose()?;
         let named = paths::expand_lists(&self.collections_path).into_iter();
         let folders = named.chain(config.collection_folders());

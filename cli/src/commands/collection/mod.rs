@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use winvoke_conventions::paths;
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Result};
 use crate::output::Console;
 use winvoke_controller::Config;
 
@@ -20,17 +20,16 @@ pub(crate) struct CollectionCommand {
 }
 
 #[derive(Subcommand)]
+#[command(mut_subcommands = |command| command.display_name("winvoke"))]
 enum CollectionSubcommand {
     /// Install collections from Galaxy, a hub, an archive, a folder or git
-    #[command(display_name = "winvoke")]
     Install(Box<install::Install>),
     /// Show the installed collections and their versions
-    #[command(display_name = "winvoke")]
     List(list::List),
 }
 
 impl CollectionCommand {
-    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, config: &Config, console: &mut Console) -> Result<Exit> {
         match self.job {
             CollectionSubcommand::Install(job) => job.execute(config, console),
             CollectionSubcommand::List(job) => job.execute(config, console),

@@ -8,7 +8,7 @@ use clap::Args;
 use secrecy::SecretString;
 use winvoke_galaxy::{Login, Network, Server};
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Failure, Result};
 use winvoke_controller::config::GalaxyConfig;
 
 const DEFAULT_TIMEOUT: u32 = 60;
@@ -40,7 +40,7 @@ impl ServerFlags {
     }
 
     /// A server's own settings win over the flags.
-    pub(super) fn configured(&self, galaxy: &GalaxyConfig) -> Result<Vec<Server>, Failure> {
+    pub(super) fn configured(&self, galaxy: &GalaxyConfig) -> Result<Vec<Server>> {
         let general = self.network(galaxy);
         let each = galaxy.servers.iter().map(|listed| {
             let network = Network {
@@ -52,7 +52,7 @@ impl ServerFlags {
         each.collect()
     }
 
-    pub(super) fn asked(&self, galaxy: &GalaxyConfig) -> Result<Vec<Server>, Failure> {
+    pub(super) fn asked(&self, galaxy: &GalaxyConfig) -> Result<Vec<Server>> {
         let configured = self.configured(galaxy)?;
         let (name, url) = match &self.server {
             Some(named) => match configured.into_iter().find(|it| it.is_called(named)) {
@@ -75,20 +75,20 @@ fn duration(seconds: u32) -> Duration {
     Duration::from_secs(seconds.into())
 }
 
-fn server(name: &str, url: &str, login: Login, network: Network) -> Result<Server, Failure> {
+fn server(name: &str, url: &str, login: Login, network: Network) -> Result<Server> {
     Server::new(name, url, login, network).map_err(|error| {
-        Failure::new(Exit::Options, format!("Galaxy server '{name}': {error}"))
+        Failure::usage(format!("Galaxy server '{name}': {error}"))
             .hint("Give a server's URL, or a name from server_list.")
     })
 }
 
-fn saved_token(file: &Path) -> Result<Option<SecretString>, Failure> {
+fn saved_token(file: &Path) -> Result<Option<SecretString>> {
     if !file.is_file() {
         return Ok(None);
     }
     // The parser's own message could quote the token.
     let saved = winvoke_yaml::load_file(file).map_err(|_| {
-        Failure::new(Exit::Options, format!("Cannot read {}", file.display()))
+        Failure::usage(format!("Cannot read {}", file.display()))
             .hint("It must be YAML with one line: `token: ...`.")
     })?;
     let token = saved.get("token").and_then(|token| token.as_str());

@@ -10,23 +10,20 @@ use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 use winvoke_executor::CoverageData;
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Failure, Result};
 use crate::output::Console;
 
 const COLLECT: &str = "Collect data with `winvoke run --coverage FOLDER ...`, \
                        then run `winvoke coverage FOLDER`.";
 
 /// The data files that `given` names or holds, each once however often it is named.
-pub(super) fn find_data(
-    given: &[PathBuf],
-    console: &mut Console,
-) -> Result<BTreeSet<PathBuf>, Failure> {
+pub(super) fn find_data(given: &[PathBuf], console: &mut Console) -> Result<BTreeSet<PathBuf>> {
     let mut found = BTreeSet::new();
     let mut empty = Vec::new();
     for place in given {
         let files = data_in(place).map_err(|error| {
             let cause = format!("Cannot read {}: {error}", place.display());
-            Failure::new(Exit::Error, cause).hint(COLLECT)
+            Failure::error(cause).hint(COLLECT)
         })?;
         if files.is_empty() {
             empty.push(place.display().to_string());
@@ -36,7 +33,7 @@ pub(super) fn find_data(
     let (places, suffix) = (empty.join(", "), CoverageData::SUFFIX);
     let cause = format!("No coverage data (*{suffix}) in {places}");
     if found.is_empty() {
-        return Err(Failure::new(Exit::Error, cause).hint(COLLECT));
+        return Err(Failure::error(cause).hint(COLLECT));
     }
     if !empty.is_empty() {
         console.warn(&cause);
@@ -73,7 +70,7 @@ impl Outputs {
         &mut self,
         path: &Path,
         content: impl FnOnce() -> io::Result<Vec<u8>>,
-    ) -> Result<(), Failure> {
+    ) -> Result<()> {
         let write = || {
             let target = resolve(path)?;
             if self.0.iter().any(|(other, _)| *other == target) {
@@ -93,7 +90,7 @@ impl Outputs {
         Ok(())
     }
 
-    pub(super) fn commit(self) -> Result<(), Failure> {
+    pub(super) fn commit(self) -> Result<()> {
         self.0.into_iter().try_for_each(|(path, file)| {
             let placed = file.persist(&path).map(drop);
             placed.map_err(|error| cannot_write(&path, error.error))
@@ -124,6 +121,6 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 
 fn cannot_write(path: &Path, cause: impl Display) -> Failure {
     let cause = format!("Cannot write {}: {cause}", path.display());
-    Failure::new(Exit::Error, cause)
+    Failure::error(cause)
         .hint("Give each report a file name of its own, in a folder that you can write to.")
 }

@@ -9,7 +9,7 @@ use winvoke_conventions::text;
 use winvoke_executor::{CoverageData, CoveredFile};
 
 use super::report::{Report, ReportedFile, counted};
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 
 /// No module is this large, so a file that is need not be read to compare it.
 const MAX_SOURCE_BYTES: u64 = 256 << 20;
@@ -46,7 +46,7 @@ impl CoverageMerger {
         }
     }
 
-    pub(super) fn add(&mut self, path: &Path) -> Result<(), Failure> {
+    pub(super) fn add(&mut self, path: &Path) -> Result<()> {
         let data = CoverageData::read(path).map_err(|error| Failure {
             exit: Exit::Error,
             ..error.into()

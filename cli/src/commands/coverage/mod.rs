@@ -15,7 +15,7 @@ use std::{env, fs, io};
 use clap::Args;
 use glob::{MatchOptions, Pattern, PatternError};
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::output::Console;
 use merge::CoverageMerger;
 use report::{Report, ReportedFile};
@@ -54,7 +54,7 @@ pub(crate) struct CoverageCommand {
 type Render = fn(&Report) -> io::Result<Vec<u8>>;
 
 impl CoverageCommand {
-    pub(super) fn execute(self, console: &mut Console) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, console: &mut Console) -> Result<Exit> {
         let report = self.report(console)?;
         self.write_files(&report, console)?;
         let summary = if self.json {
@@ -74,29 +74,25 @@ impl CoverageCommand {
         }
     }
 
-    fn report(&self, console: &mut Console) -> Result<Report, Failure> {
+    fn report(&self, console: &mut Console) -> Result<Report> {
         let root = env::current_dir()
             .and_then(fs::canonicalize)
             .map_err(|error| {
                 let cause = format!("Cannot find the current folder: {error}");
-                Failure::new(Exit::Error, cause).hint("Change to your project's folder.")
+                Failure::error(cause).hint("Change to your project's folder.")
             })?;
         let mut merger = CoverageMerger::new(root);
         for file in files::find_data(&self.data, console)? {
             merger.add(&file)?;
         }
         if merger.is_empty() {
-            return Err(
-                Failure::new(Exit::Error, "The coverage data holds no module or util")
-                    .hint("Collect again with a --coverage-filter that matches, or with none."),
-            );
+            return Err(Failure::error("The coverage data holds no module or util")
+                .hint("Collect again with a --coverage-filter that matches, or with none."));
         }
         let report = merger.finish(|source| self.wants(source));
         if report.sources.is_empty() {
-            return Err(
-                Failure::new(Exit::Error, "--include and --omit leave no file")
-                    .hint("Run without them to see the paths and names that they can match."),
-            );
+            return Err(Failure::error("--include and --omit leave no file")
+                .hint("Run without them to see the paths and names that they can match."));
         }
         console.warn_all(&report.warnings);
         Ok(report)
@@ -120,7 +116,7 @@ impl CoverageCommand {
             && !self.omit.iter().any(matches)
     }
 
-    fn write_files(&self, report: &Report, console: &mut Console) -> Result<(), Failure> {
+    fn write_files(&self, report: &Report, console: &mut Console) -> Result<()> {
         let in_folder = |folder: &PathBuf| folder.join(ansible_test::FILE_NAME);
         let by_path: [(_, Render); 3] = [
             (self.lcov.clone(), lcov::render),
@@ -145,7 +141,7 @@ impl CoverageCommand {
 }
 
 /// Tools open the paths in these formats, and stop at one that is not there.
-fn check_paths(report: &Report, console: &mut Console) -> Result<(), Failure> {
+fn check_paths(report: &Report, console: &mut Console) -> Result<()> {
     const FORMATS: &str = "LCOV, Cobertura and ansible-test's JSON";
     let unnamed = report.sources.iter().filter(|it| it.tool_path().is_none());
     let labels: Vec<String> = unnamed.map(ReportedFile::label).collect();
@@ -158,7 +154,7 @@ fn check_paths(report: &Report, console: &mut Console) -> Result<(), Failure> {
     );
     if labels.len() == report.sources.len() {
         return Err(
-            Failure::new(Exit::Error, format!("{cause}. No other file was measured"))
+            Failure::error(format!("{cause}. No other file was measured"))
                 .hint("Use --html or --json, which show every file."),
         );
     }

@@ -4,13 +4,11 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
+use winvoke_conventions::pattern;
 
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     // Only the newer, semantic tags know backslash escapes.
-    Regex::new(
-        r"(?-u:\b)(?:(RV|[OVEP])\(((?:\\.|[^\\)])+)\)|([BCILMRU])\(([^)]+)\)|HORIZONTALLINE)",
-    )
-    .expect("a valid pattern")
+    pattern(r"(?-u:\b)(?:(RV|[OVEP])\(((?:\\.|[^\\)])+)\)|([BCILMRU])\(([^)]+)\)|HORIZONTALLINE)")
 });
 
 /// A description is one paragraph or a list of them.

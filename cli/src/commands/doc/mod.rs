@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::{Map, Value};
 use winvoke_executor::Library;
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::flags::LibraryFlags;
 use crate::output::Console;
 use winvoke_controller::Config;
@@ -40,7 +40,7 @@ pub(crate) struct Doc {
 }
 
 impl Doc {
-    pub(super) fn execute(self, config: Config, console: &mut Console) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, config: Config, console: &mut Console) -> Result<Exit> {
         let library = self.library.open(config);
         let text = if self.list {
             self.list(&library)?
@@ -51,7 +51,7 @@ impl Doc {
         Ok(Exit::Success)
     }
 
-    fn show(&self, library: &Library, console: &mut Console) -> Result<String, Failure> {
+    fn show(&self, library: &Library, console: &mut Console) -> Result<String> {
         let mut modules = Map::new();
         for name in &self.names {
             let documentation = library.documentation(name)?;
@@ -70,13 +70,13 @@ impl Doc {
         Ok(pages.collect::<Vec<_>>().join("\n"))
     }
 
-    fn list(&self, library: &Library) -> Result<String, Failure> {
+    fn list(&self, library: &Library) -> Result<String> {
         let all = library.module_names();
         let is_in = |module: &str, group: &str| module.starts_with(&format!("{group}."));
         let is_empty = |group: &&String| !all.iter().any(|module| is_in(module, group));
         if let Some(group) = self.names.iter().find(is_empty) {
             let cause = format!("`{group}` is not an installed collection with PowerShell modules");
-            return Err(Failure::new(Exit::Error, cause)
+            return Err(Failure::error(cause)
                 .hint("name one such as ansible.windows, or none to list them all"));
         }
 

@@ -12,10 +12,10 @@ use winvoke_controller::{Config, Controller, Target, TargetKeywords};
 use winvoke_conventions::Diagnostic;
 use winvoke_executor::Library;
 
-use self::report::{Checkup, Printer};
+use self::report::Checkup;
 use super::selection::{SelectedHosts, without_become};
-use crate::failure::{Exit, Failure};
-use crate::flags::{ConnectionFlags, HostFlags, LibraryFlags, TimeoutFlag, VerbosityFlag};
+use crate::failure::{Exit, Result};
+use crate::flags::{HostFlags, LibraryFlags, TimeoutFlag, VerbosityFlag};
 use crate::output::Console;
 use crate::runtime;
 
@@ -30,21 +30,14 @@ pub(crate) struct Doctor {
     #[command(flatten)]
     hosts: HostFlags,
     #[command(flatten)]
-    connection: ConnectionFlags,
-    #[command(flatten)]
     library: LibraryFlags,
     #[command(flatten)]
     verbosity: VerbosityFlag,
 }
 
 impl Doctor {
-    pub(super) fn execute(
-        self,
-        mut config: Config,
-        console: &mut Console,
-    ) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, mut config: Config, console: &mut Console) -> Result<Exit> {
         self.timeout.apply(&mut config);
-        self.connection.apply(&mut config);
         self.library.apply(&mut config);
         self.verbosity.apply(&mut config);
         let options = without_become(&mut config);
@@ -68,11 +61,10 @@ impl Doctor {
         let (sender, checkups) = mpsc::channel();
         let checking = check_all(Arc::clone(&controller), targets, sender);
         let running = async move { runtime::until_stopped(&controller, checking, stop).await };
-        let mut printer = Printer::new(self.json, console);
         let print = || {
-            checkups
-                .iter()
-                .for_each(|(host, checkup)| printer.print(&host, &checkup))
+            for (host, checkup) in checkups {
+                report::print(console, &host, &checkup, self.json);
+            }
         };
         runtime::finish(runtime, running, print)?.outcome
     }

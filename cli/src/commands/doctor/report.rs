@@ -31,54 +31,44 @@ impl Checkup {
     }
 }
 
-pub(super) struct Printer<'a> {
-    json: bool,
-    console: &'a mut Console,
+fn print_step(console: &mut Console, step: &Step) {
+    let (label, color) = match step.status {
+        StepStatus::Passed => ("ok", None),
+        StepStatus::Failed => ("FAILED", Some(Color::RED)),
+        _ => ("skipped", Some(Color::CYAN)),
+    };
+    let name = step.name.replace('_', " ");
+    print_row(console, &format!("  {label:<9}{name}"), &step.detail, color);
+    if let Some(fix) = &step.fix {
+        print_row(console, "  fix", fix, Some(Color::YELLOW));
+    }
 }
 
-impl<'a> Printer<'a> {
-    pub(super) fn new(json: bool, console: &'a mut Console) -> Self {
-        Self { json, console }
-    }
+/// Lines are never wrapped, so that a command can be copied.
+fn print_row(console: &mut Console, heading: &str, text: &str, color: Option<Color>) {
+    let text = text.replace('\n', &format!("\n{:MARGIN$}", ""));
+    console.print(&format!("{heading:<MARGIN$}{text}"), color);
+}
 
-    fn print_step(&mut self, step: &Step) {
-        let (label, color) = match step.status {
-            StepStatus::Passed => ("ok", None),
-            StepStatus::Failed => ("FAILED", Some(Color::RED)),
-            _ => ("skipped", Some(Color::CYAN)),
-        };
-        let name = step.name.replace('_', " ");
-        self.print_row(&format!("  {label:<9}{name}"), &step.detail, color);
-        if let Some(fix) = &step.fix {
-            self.print_row("  fix", fix, Some(Color::YELLOW));
-        }
+pub(super) fn print(console: &mut Console, host: &str, checkup: &Checkup, json: bool) {
+    console.warn_all(&checkup.warnings);
+    let status = match checkup.exit {
+        Exit::Success => Status::Ok,
+        Exit::HostUnreachable => Status::Unreachable,
+        _ => Status::Failed,
+    };
+    if json {
+        // docs/cli.md promises this shape: keys may be added, but never changed or removed.
+        let steps: Value = checkup.steps.iter().map(json_step).collect();
+        let line = json!({"host": host, "status": <&str>::from(status), "steps": steps});
+        return console.print(&line.to_string(), None);
     }
-
-    /// Lines are never wrapped, so that a command can be copied.
-    fn print_row(&mut self, heading: &str, text: &str, color: Option<Color>) {
-        let text = text.replace('\n', &format!("\n{:MARGIN$}", ""));
-        self.console
-            .print(&format!("{heading:<MARGIN$}{text}"), color);
-    }
-
-    pub(super) fn print(&mut self, host: &str, checkup: &Checkup) {
-        self.console.warn_all(&checkup.warnings);
-        let status = match checkup.exit {
-            Exit::Success => Status::Ok,
-            Exit::HostUnreachable => Status::Unreachable,
-            _ => Status::Failed,
-        };
-        if self.json {
-            // docs/cli.md promises this shape: keys may be added, but never changed or removed.
-            let steps: Value = checkup.steps.iter().map(json_step).collect();
-            let line = json!({"host": host, "status": <&str>::from(status), "steps": steps});
-            return self.console.print(&line.to_string(), None);
-        }
-        let (caption, color) = caption(status);
-        self.console
-            .print(&format!("{host} | {caption}"), Some(color));
-        checkup.steps.iter().for_each(|step| self.print_step(step));
-    }
+    let (caption, color) = caption(status);
+    console.print(&format!("{host} | {caption}"), Some(color));
+    checkup
+        .steps
+        .iter()
+        .for_each(|step| print_step(console, step));
 }
 
 fn json_step(step: &Step) -> Value {

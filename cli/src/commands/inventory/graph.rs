@@ -4,12 +4,12 @@ use winvoke_template::Value;
 use winvoke_yaml::Node;
 
 use super::view::{Entries, View, check_depth};
-use crate::failure::{Exit, Failure};
+use crate::failure::{Failure, Result};
 
 /// A group is drawn again under each of its parents, which can double the size at every level.
 const MAX_BYTES: usize = 128 << 20;
 
-pub(super) fn draw(view: &View<'_>, group: &str, vars: bool) -> Result<String, Failure> {
+pub(super) fn draw(view: &View<'_>, group: &str, vars: bool) -> Result<String> {
     let mut drawing = Drawing {
         view,
         vars,
@@ -26,14 +26,11 @@ struct Drawing<'a> {
 }
 
 impl Drawing<'_> {
-    fn group(&mut self, name: &str, depth: usize) -> Result<(), Failure> {
+    fn group(&mut self, name: &str, depth: usize) -> Result<()> {
         check_depth(depth)?;
         let members = self.view.members(name).ok_or_else(|| {
-            Failure::new(
-                Exit::Options,
-                "Pattern must be valid group name when using --graph",
-            )
-            .hint("Leave it out to see every group.")
+            Failure::usage("Pattern must be valid group name when using --graph")
+                .hint("Leave it out to see every group.")
         })?;
         self.line(depth, &format!("@{name}:"))?;
         for child in members.children {
@@ -51,16 +48,16 @@ impl Drawing<'_> {
         Ok(())
     }
 
-    fn variables(&mut self, depth: usize, vars: Entries<'_>) -> Result<(), Failure> {
+    fn variables(&mut self, depth: usize, vars: Entries<'_>) -> Result<()> {
         vars.iter().try_for_each(|(name, value)| {
             self.line(depth, &format!("{{{name} = {}}}", shown(value)))
         })
     }
 
-    fn line(&mut self, depth: usize, text: &str) -> Result<(), Failure> {
+    fn line(&mut self, depth: usize, text: &str) -> Result<()> {
         if self.text.len() > MAX_BYTES {
             let cause = format!("The graph is larger than {} MiB", MAX_BYTES >> 20);
-            return Err(Failure::new(Exit::Error, cause).hint("Name a group, or use --list."));
+            return Err(Failure::error(cause).hint("Name a group, or use --list."));
         }
         let dashes = if depth > 0 { "--" } else { "" };
         self.text.extend([&"  |".repeat(depth), dashes, text, "\n"]);

@@ -9,7 +9,7 @@ use winvoke_conventions::python::JsonStyle;
 use winvoke_yaml::{Node, writer};
 
 use self::view::View;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::flags::InventoryFlags;
 use crate::output::Console;
 use crate::project_files::ProjectFiles;
@@ -47,14 +47,11 @@ pub(crate) struct ShowInventory {
 }
 
 impl ShowInventory {
-    pub(super) fn execute(
-        self,
-        mut config: Config,
-        console: &mut Console,
-    ) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, mut config: Config, console: &mut Console) -> Result<Exit> {
         if !self.list && !self.graph && self.host.is_none() {
-            return Err(Failure::new(Exit::Options, "No action selected")
-                .hint("Give --list, --graph or --host."));
+            return Err(
+                Failure::usage("No action selected").hint("Give --list, --graph or --host.")
+            );
         }
         self.inventory.apply(&mut config);
         config.playbook_dir = self
@@ -62,12 +59,7 @@ impl ShowInventory {
             .as_deref()
             .map(paths::expand)
             .or(config.playbook_dir.take());
-        let project = ProjectFiles::load(
-            &config,
-            &self.inventory.extra_vars,
-            &config.playbook_folder(),
-            console,
-        )?;
+        let project = ProjectFiles::load(&config, &self.inventory.extra_vars, console)?;
         let view = View::new(&project, self.export);
         let text = if let Some(pattern) = &self.host {
             let hosts = project
@@ -75,8 +67,7 @@ impl ShowInventory {
                 .select(pattern, self.inventory.limit.as_deref())?
                 .hosts;
             let [host] = &hosts[..] else {
-                return Err(Failure::new(
-                    Exit::Options,
+                return Err(Failure::usage(
                     "You must pass a single valid host to --host parameter",
                 )
                 .hint("See the hosts with --graph."));
@@ -100,7 +91,7 @@ impl ShowInventory {
         Ok(Exit::Success)
     }
 
-    fn format(&self, node: &Node) -> Result<String, Failure> {
+    fn format(&self, node: &Node) -> Result<String> {
         Ok(match self.yaml {
             true => writer::text_of(node)?,
             false => JsonStyle::INDENTED.write(&node.to_json_lossy()),

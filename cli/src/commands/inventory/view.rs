@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use winvoke_inventory::Members;
 use winvoke_yaml::{Mapping, Node, Position, Value};
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Failure, Result};
 use crate::project_files::ProjectFiles;
 
 const MAX_DEPTH: usize = 128;
@@ -98,7 +98,7 @@ impl<'a> View<'a> {
     }
 
     /// A YAML inventory's form.
-    pub(super) fn nested(&self, hosts: &HashSet<&'a str>) -> Result<Node, Failure> {
+    pub(super) fn nested(&self, hosts: &HashSet<&'a str>) -> Result<Node> {
         let all = self.nested_group("all", hosts, &mut Shown::default(), 0)?;
         Ok(mapping(filled("all", all).into_iter().collect()))
     }
@@ -109,7 +109,7 @@ impl<'a> View<'a> {
         selected: &HashSet<&str>,
         shown: &mut Shown<'a>,
         depth: usize,
-    ) -> Result<Node, Failure> {
+    ) -> Result<Node> {
         check_depth(depth)?;
         let members = self.members(name).unwrap_or_default();
         let mut children = Entries::new();
@@ -147,12 +147,12 @@ impl<'a> View<'a> {
     }
 }
 
-pub(super) fn check_depth(depth: usize) -> Result<(), Failure> {
+pub(super) fn check_depth(depth: usize) -> Result<()> {
     if depth <= MAX_DEPTH {
         return Ok(());
     }
     let cause = format!("Groups are nested more than {MAX_DEPTH} levels deep");
-    Err(Failure::new(Exit::Error, cause).hint("Use --list without --yaml."))
+    Err(Failure::error(cause).hint("Use --list without --yaml."))
 }
 
 fn listable<'a>(vars: impl Iterator<Item = (&'a str, Node)>) -> Entries<'a> {

@@ -16,7 +16,7 @@ use tokio::task::JoinSet;
 use self::hosts::Hosts;
 use self::rpc::{Problem, RpcMessage};
 use crate::api::{Project, ProjectError, ProjectOptions};
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::flags::LibraryFlags;
 use crate::log;
 use crate::output::Console;
@@ -56,11 +56,7 @@ enum ServeOutput {
 type OutputQueue = mpsc::UnboundedSender<ServeOutput>;
 
 impl Serve {
-    pub(super) fn execute(
-        self,
-        mut config: Config,
-        console: &mut Console,
-    ) -> Result<Exit, Failure> {
+    pub(super) fn execute(self, mut config: Config, console: &mut Console) -> Result<Exit> {
         log::start(config.verbosity.saturating_add(self.verbose));
         config.named_inventory = self.inventory;
         let options = ProjectOptions {

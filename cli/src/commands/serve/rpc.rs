@@ -1,7 +1,7 @@
 //! The envelope of JSON-RPC 2.0.
 
 use serde_json::{Value, json};
-use winvoke_conventions::text::{self, DecodedText};
+use winvoke_conventions::text::{self};
 use winvoke_executor::ErrorKind;
 
 use super::call::HostCall;
@@ -34,6 +34,15 @@ pub(super) struct RpcRequest {
 }
 
 impl Problem {
+    fn no_result(kind: &'static str, message: String, hint: Option<&str>) -> Self {
+        Self {
+            code: NO_RESULT,
+            kind,
+            message,
+            hint: hint.map(Into::into),
+        }
+    }
+
     fn of_request(code: i32, message: impl Into<String>, hint: &str) -> Self {
         Self {
             code,
@@ -58,49 +67,33 @@ impl Problem {
             ErrorKind::OutcomeUnknown => "outcome_unknown",
             _ => "task",
         };
-        Self {
-            code: NO_RESULT,
-            kind,
-            message: format!("{host}: {error}"),
-            hint: error.hint().map(Into::into),
-        }
+        Self::no_result(kind, format!("{host}: {error}"), error.hint())
     }
 
     pub(super) fn interrupted() -> Self {
-        Self {
-            code: NO_RESULT,
-            kind: "outcome_unknown",
-            message: "winvoke was stopped before the call ended".into(),
-            hint: Some("check the host before calling again".into()),
-        }
+        let message = "winvoke was stopped before the call ended".into();
+        let hint = "check the host before calling again";
+        Self::no_result("outcome_unknown", message, Some(hint))
     }
 }
 
 impl From<ProjectError> for Problem {
     fn from(error: ProjectError) -> Self {
-        Self {
-            code: NO_RESULT,
-            kind: "inventory",
-            message: error.to_string(),
-            hint: error.hint().map(Into::into),
-        }
+        Self::no_result("inventory", error.to_string(), error.hint())
     }
 }
 
 impl RpcMessage {
     pub(super) fn read(line: Result<Vec<u8>, Problem>) -> Self {
         let parsed = line.and_then(|line| {
-            let DecodedText {
-                text,
-                has_replacements,
-            } = text::decode(&line);
+            let decoded = text::decode(&line);
             let unreadable = |cause| {
                 Problem::of_request(PARSE_ERROR, format!("the line is not JSON: {cause}"), SHAPE)
             };
-            if has_replacements {
+            if decoded.has_replacements {
                 return Err(unreadable("it is not UTF-8".into()));
             }
-            let text = Some(text.trim()).filter(|text| !text.is_empty());
+            let text = Some(decoded.text.trim()).filter(|text| !text.is_empty());
             text.map(serde_json::from_str)
                 .transpose()
                 .map_err(|error| unreadable(error.to_string()))
@@ -161,14 +154,10 @@ pub(super) fn answer(id: Option<Value>, outcome: Result<Value, Problem>) -> Opti
     let mut answer = json!({"jsonrpc": "2.0", "id": id?});
     match outcome {
         Ok(result) => answer["result"] = result,
-        Err(Problem {
-            code,
-            kind,
-            message,
-            hint,
-        }) => {
+        Err(problem) => {
+            let data = json!({"kind": problem.kind, "hint": problem.hint});
             answer["error"] =
-                json!({"code": code, "message": message, "data": {"kind": kind, "hint": hint}});
+                json!({"code": problem.code, "message": problem.message, "data": data});
         }
     }
     Some(answer)

@@ -9,7 +9,7 @@ use quick_xml::writer::Writer;
 use tempfile::NamedTempFile;
 use winvoke_playbook::{Event, HostResult, Status};
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Failure, Result};
 use crate::output::plain_text;
 use winvoke_conventions::paths;
 use winvoke_conventions::python::JsonStyle;
@@ -32,7 +32,7 @@ struct Case {
 
 impl Junit {
     /// Fails now if the report could not be written later.
-    pub(crate) fn create(typed: &str) -> Result<Self, Failure> {
+    pub(crate) fn create(typed: &str) -> Result<Self> {
         let path = paths::expand(typed);
         let folder = path.parent().filter(|folder| *folder != Path::new(""));
         #[cfg_attr(not(unix), expect(unused_mut))]
@@ -82,7 +82,7 @@ impl Junit {
         }
     }
 
-    pub(super) fn save(mut self) -> Result<(), Failure> {
+    pub(super) fn save(mut self) -> Result<()> {
         let written = self.render().and_then(|xml| self.draft.write_all(&xml));
         let saved = written.and_then(|()| Ok(self.draft.persist(&self.path)?));
         saved
@@ -118,26 +118,16 @@ fn write_suite(xml: &mut Writer<Vec<u8>>, name: &str, cases: &[Case]) -> io::Res
             .count()
             .to_string()
     };
-    let attributes = [
-        ("name", legal(name)),
-        ("tests", cases.len().to_string()),
-        ("failures", count("failure")),
-        ("errors", count("error")),
-        ("skipped", count("skipped")),
-        (
-            "time",
-            format!(
-                "{:.3}",
-                cases.iter().fold(0.0, |sum, case| sum + case.seconds)
-            ),
-        ),
-    ];
+    let seconds = cases.iter().fold(0.0, |sum, case| sum + case.seconds);
     xml.create_element("testsuite")
-        .with_attributes(
-            attributes
-                .iter()
-                .map(|(name, value)| (*name, value.as_str())),
-        )
+        .with_attributes([
+            ("name", &*legal(name)),
+            ("tests", &cases.len().to_string()),
+            ("failures", &count("failure")),
+            ("errors", &count("error")),
+            ("skipped", &count("skipped")),
+            ("time", &format!("{seconds:.3}")),
+        ])
         .write_inner_content(|xml| cases.iter().try_for_each(|case| write_case(xml, case)))
         .map(drop)
 }
@@ -184,9 +174,9 @@ fn legal(text: &str) -> String {
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    Failure::new(
-        Exit::Error,
-        format!("Cannot write the report {}: {error}", path.display()),
-    )
+    Failure::error(format!(
+        "Cannot write the report {}: {error}",
+        path.display()
+    ))
     .hint("Give --junit a file in a folder that you can write to.")
 }

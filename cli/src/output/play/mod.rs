@@ -13,7 +13,7 @@ use self::text::TextPrinter;
 pub(super) use self::text::trim_debug;
 use super::Console;
 use super::notices::Notices;
-use crate::failure::Failure;
+use crate::failure::Result;
 
 /// Takes the events of a run, in order.
 pub(crate) struct PlayReporter<'a> {
@@ -59,7 +59,7 @@ impl<'a> PlayReporter<'a> {
     }
 
     /// Writes the report, whatever the outcome of the run.
-    pub(crate) fn finish(self) -> Result<(), Failure> {
+    pub(crate) fn finish(self) -> Result<()> {
         self.junit.map_or(Ok(()), Junit::save)
     }
 }

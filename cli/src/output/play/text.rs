@@ -164,16 +164,7 @@ impl TextPrinter {
             self.task_banner(result.task_id, console);
         }
         if shown {
-            let is_done = matches!(result.status, Status::Ok | Status::Changed);
-            if let Some(changes) = result
-                .values
-                .get("diff")
-                .filter(|_| result.show_diff && is_done)
-            {
-                for (line, color) in diff::lines(changes, self.diff_context) {
-                    console.print(&line, color);
-                }
-            }
+            diff::print(result, self.diff_context, console);
             let (line, color) = self.line(result, is_item);
             console.print(&line, Some(color));
         }

@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, timeout};
 use winvoke_conventions::paths::expand_text;
 use winvoke_executor::{Error, Options, Task, TaskResult};
 
-use super::arguments::{folder, result, texts};
+use super::arguments::{folder, object, result, texts};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -294,31 +294,22 @@ async fn sends(mut stream: TcpStream, pattern: &Regex) -> bool {
     false
 }
 
-fn groups(pattern: &Regex, bytes: &[u8]) -> Option<[(String, Json); 2]> {
+fn groups(pattern: &Regex, bytes: &[u8]) -> Option<Map<String, Json>> {
     let found = pattern.captures(bytes)?;
     let text = |part: Option<regex::bytes::Match<'_>>| {
         json!(part.map(|part| String::from_utf8_lossy(part.as_bytes())))
     };
     let names = pattern.capture_names().flatten();
-    Some([
-        (
-            "match_groups".into(),
-            found.iter().skip(1).map(text).collect(),
-        ),
-        (
-            "match_groupdict".into(),
-            names.map(|name| (name, text(found.name(name)))).collect(),
-        ),
-    ])
+    Some(object(json!({
+        "match_groups": Json::from_iter(found.iter().skip(1).map(text)),
+        "match_groupdict": Json::from_iter(names.map(|name| (name, text(found.name(name))))),
+    })))
 }
 
 fn attributes(file: &std::fs::Metadata) -> Map<String, Json> {
     let kind = if file.is_dir() { "directory" } else { "file" };
     #[cfg_attr(not(unix), expect(unused_mut))]
-    let mut all = Map::from_iter([
-        ("state".into(), json!(kind)),
-        ("size".into(), json!(file.len())),
-    ]);
+    let mut all = object(json!({"state": kind, "size": file.len()}));
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
@@ -328,22 +319,13 @@ fn attributes(file: &std::fs::Metadata) -> Map<String, Json> {
         let group = nix::unistd::Group::from_gid(file.gid().into())
             .ok()
             .flatten();
-        all.extend(
-            [
-                ("uid", json!(file.uid())),
-                ("gid", json!(file.gid())),
-                (
-                    "owner",
-                    json!(owner.map_or(file.uid().to_string(), |it| it.name)),
-                ),
-                (
-                    "group",
-                    json!(group.map_or(file.gid().to_string(), |it| it.name)),
-                ),
-                ("mode", json!(format!("0{:03o}", file.mode() & 0o7777))),
-            ]
-            .map(|(name, value)| (name.to_owned(), value)),
-        );
+        all.extend(object(json!({
+            "uid": file.uid(),
+            "gid": file.gid(),
+            "owner": owner.map_or(file.uid().to_string(), |it| it.name),
+            "group": group.map_or(file.gid().to_string(), |it| it.name),
+            "mode": format!("0{:03o}", file.mode() & 0o7777),
+        })));
     }
     all
 }

@@ -10,44 +10,34 @@ use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
 use winvoke_conventions::paths::expand_home;
 
-use super::win_copy::source::{hex, off_thread, read_chunks};
-use super::win_copy::{explain, object};
-use crate::{
-    Action, ActionFuture, EntryKind, Error, ErrorKind, Options, Query, RemotePath, Session, Task,
-    TaskResult,
-};
+use super::result;
+use super::win_copy::explain;
+use super::win_copy::source::{off_thread, read_chunks};
+use crate::{EntryKind, Error, ErrorKind, Options, Query, RemotePath, Session, Task, TaskResult};
 
 const IS_A_FOLDER: &str = "remote file is a directory, fetch cannot work on directories";
 const IGNORED: &str = "not transferring, ignored";
 
-pub(super) struct Fetch;
-
-impl Action for Fetch {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(async move {
-            if task.check_mode {
-                let message = "check mode not (yet) supported for this module";
-                return Ok(result(json!({"skipped": true, "msg": message})));
-            }
-            let options = Options::of(task);
-            let refusal = match (options.get("src"), options.get("dest")) {
-                (Some(Value::String(src)), Some(Value::String(dest))) => {
-                    return match fetch(session, task, src, dest).await {
-                        Err(error) if error.kind() == ErrorKind::Transfer => {
-                            Ok(TaskResult::failure(explain(&error)))
-                        }
-                        other => other,
-                    };
-                }
-                (None, _) | (_, None) => "src and dest are required",
-                (Some(Value::String(_)), _) => {
-                    "Invalid type supplied for dest option, it must be a string"
-                }
-                _ => "Invalid type supplied for source option, it must be a string",
-            };
-            Ok(TaskResult::failure(refusal))
-        })
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+    if task.check_mode {
+        let message = "check mode not (yet) supported for this module";
+        return Ok(result(json!({"skipped": true, "msg": message})));
     }
+    let options = Options::of(task);
+    let refusal = match (options.get("src"), options.get("dest")) {
+        (Some(Value::String(src)), Some(Value::String(dest))) => {
+            return match fetch(session, task, src, dest).await {
+                Err(error) if error.kind() == ErrorKind::Transfer => {
+                    Ok(TaskResult::failure(explain(&error)))
+                }
+                other => other,
+            };
+        }
+        (None, _) | (_, None) => "src and dest are required",
+        (Some(Value::String(_)), _) => "Invalid type supplied for dest option, it must be a string",
+        _ => "Invalid type supplied for source option, it must be a string",
+    };
+    Ok(TaskResult::failure(refusal))
 }
 
 async fn fetch(
@@ -173,11 +163,7 @@ async fn digests(path: &Path) -> Result<(String, String), Error> {
             sha1.update(chunk);
             md5.update(chunk);
         })?;
-        Ok((hex(&sha1.finalize()), hex(&md5.finalize())))
+        Ok((hex::encode(sha1.finalize()), hex::encode(md5.finalize())))
     })
     .await
-}
-
-fn result(values: Value) -> TaskResult {
-    TaskResult::new(object(values))
 }

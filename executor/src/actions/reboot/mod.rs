@@ -59,7 +59,7 @@ pub(crate) struct Rebooted {
 }
 
 impl Rebooted {
-    fn refused(cause: impl Into<String>) -> Self {
+    pub(crate) fn refused(cause: impl Into<String>) -> Self {
         Self {
             failure: Some(cause.into()),
             ..Self::default()

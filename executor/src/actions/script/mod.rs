@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Map, json};
+use winvoke_conventions::pattern;
 
 use self::runner::{ScriptFile, run_file};
-use super::staging;
-use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
+use super::{result, staging};
+use crate::{Error, Options, Session, Task, TaskResult};
 
 const OPTIONS: [&str; 6] = [
     "_raw_params",
@@ -21,26 +22,11 @@ const OPTIONS: [&str; 6] = [
 ];
 const FOR_THE_HOST: [&str; 4] = ["chdir", "creates", "executable", "removes"];
 
-static FIRST_WORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s"'\\])+"#)
-        .expect("the pattern is a constant")
-});
-static ABSOLUTE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^([A-Za-z]:)?[\\/]").expect("the pattern is a constant"));
+static FIRST_WORD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s"'\\])+"#));
+static ABSOLUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([A-Za-z]:)?[\\/]"));
 
-pub(super) struct Script;
-
-impl Action for Script {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(run(session, task))
-    }
-
-    fn applies_timeout(&self) -> bool {
-        true
-    }
-}
-
-async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
     let options = Options::of(task);
     let line = match command_line(options) {
         Ok(line) => line,
@@ -64,13 +50,8 @@ async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
         Err(error) => return Err(error),
     };
     if task.check_mode && !is_conditional {
-        return Ok(TaskResult::new(Map::from_iter([
-            ("skipped".into(), json!(true)),
-            (
-                "msg".into(),
-                json!("Check mode is not supported for this task."),
-            ),
-        ])));
+        let message = "Check mode is not supported for this task.";
+        return Ok(result(json!({"skipped": true, "msg": message})));
     }
     for_host.insert("arguments".into(), json!(arguments));
     run_file(session, task, (!task.check_mode).then_some(&file), for_host).await

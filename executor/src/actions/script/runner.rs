@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 use winvoke_shell::{PowerShell, Shell};
 
+use super::super::result;
 use super::super::staging::Staging;
 use crate::{Error, Session, Task, TaskResult};
 
@@ -21,16 +22,11 @@ pub(crate) struct ScriptFile {
 
 /// The result of `script` or `raw` for a command that ran.
 pub(crate) fn command_result(code: i64, stdout: &str, stderr: &str) -> TaskResult {
-    let mut values = Map::from_iter([
-        ("changed".into(), json!(true)),
-        ("rc".into(), json!(code)),
-        ("stdout".into(), json!(stdout)),
-        ("stderr".into(), json!(stderr)),
-    ]);
+    let mut values = json!({"changed": true, "rc": code, "stdout": stdout, "stderr": stderr});
     if code != 0 {
-        values.insert("msg".into(), json!("non-zero return code"));
+        values["msg"] = json!("non-zero return code");
     }
-    TaskResult::new(values)
+    result(values)
 }
 
 /// Adds what will run inside the worker, for its check. A program runs outside, but for its arguments.

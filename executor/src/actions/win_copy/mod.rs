@@ -16,26 +16,21 @@ use serde_json::{Map, Value, json};
 pub(super) use self::file::FileCopy;
 use self::source::{CopySource, off_thread};
 use self::walk::SourceTree;
-use crate::{Action, ActionFuture, Error, Options, Session, Task, TaskResult};
+use super::object;
+use crate::{Error, Options, Session, Task, TaskResult};
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
-pub(super) struct WinCopy;
-
-impl Action for WinCopy {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(async move {
-            let mut result = copy(session, task).await?;
-            for name in ["src", "dest"] {
-                let given = json!(Options::of(task).get(name));
-                result.values_mut().entry(name).or_insert(given);
-            }
-            if task.diff && result.changed() {
-                result.values_mut().entry("diff").or_insert(json!({}));
-            }
-            Ok(result)
-        })
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+    let mut result = copy(session, task).await?;
+    for name in ["src", "dest"] {
+        let given = json!(Options::of(task).get(name));
+        result.values_mut().entry(name).or_insert(given);
     }
+    if task.diff && result.changed() {
+        result.values_mut().entry("diff").or_insert(json!({}));
+    }
+    Ok(result)
 }
 
 /// Where and how to write, whatever the source.
@@ -127,13 +122,6 @@ pub(super) fn explain(error: &Error) -> String {
     match error.hint() {
         Some(hint) => format!("{error}; {hint}"),
         None => error.to_string(),
-    }
-}
-
-pub(super) fn object(value: Value) -> Map<String, Value> {
-    match value {
-        Value::Object(values) => values,
-        _ => Map::new(),
     }
 }
 

@@ -52,7 +52,7 @@ impl CopySource {
     pub(super) fn checksum(&self) -> Result<String, Error> {
         let mut hash = Sha1::new();
         self.read(|chunk| hash.update(chunk))?;
-        Ok(hex(&hash.finalize()))
+        Ok(hex::encode(hash.finalize()))
     }
 
     pub(super) fn read(&self, mut take: impl FnMut(&[u8])) -> Result<(), Error> {
@@ -88,10 +88,6 @@ pub(crate) fn read_chunks(path: &Path, mut take: impl FnMut(&[u8])) -> Result<()
             Err(why) => return Err(unreadable(path, &why)),
         }
     }
-}
-
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Keeps slow work on files from holding up other hosts.

@@ -14,30 +14,20 @@ use self::messages::UpdaterExit;
 use self::round::RoundEnding;
 use super::reboot::{RebootOptions, Rebooted, await_reboot, reboot};
 use super::win_reboot::seconds;
-use crate::{Action, ActionFuture, Error, Options, Progress, Session, Task, TaskResult};
+use crate::{Error, Options, Progress, Session, Task, TaskResult};
 
 const REBOOT_TIMEOUT: Duration = Duration::from_secs(1200);
 /// Stops a server that offers something new after every round.
 const MOST_ROUNDS: u32 = 100;
 
-pub(super) struct WinUpdates;
-
-impl Action for WinUpdates {
-    fn run<'a>(&'a self, session: &'a mut Session, task: &'a Task) -> ActionFuture<'a> {
-        Box::pin(async move {
-            let plan = UpdatePlan::of(task)?;
-            if task.background.is_some_and(|job| !job.limit.is_zero()) {
-                return in_background(session, task, &plan).await;
-            }
-            let mut ledger = Ledger::default();
-            let failure = rounds(session, task, &plan, &mut ledger).await?;
-            Ok(ledger.into_result(failure))
-        })
+pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult, Error> {
+    let plan = UpdatePlan::of(task)?;
+    if task.background.is_some_and(|job| !job.limit.is_zero()) {
+        return in_background(session, task, &plan).await;
     }
-
-    fn supports_async(&self) -> bool {
-        true
-    }
+    let mut ledger = Ledger::default();
+    let failure = rounds(session, task, &plan, &mut ledger).await?;
+    Ok(ledger.into_result(failure))
 }
 
 /// The options that concern the controller. The module checks them all.

@@ -3,10 +3,11 @@
 
 use std::time::Duration;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 use winvoke_connection::ErrorKind::Login;
 
+use super::super::object;
 use super::UpdatePlan;
 use super::ledger::Ledger;
 use super::messages::{UpdateStep, UpdaterExit, UpdaterMessage};
@@ -69,11 +70,8 @@ pub(super) async fn run(
 }
 
 fn operation(task: &Task, name: &str, options: &Value, limit: Duration) -> Task {
-    let args = Map::from_iter([
-        ("_operation".into(), json!(name)),
-        ("_operation_options".into(), options.clone()),
-    ]);
-    let mut call = task.calling(&task.module, args);
+    let args = json!({"_operation": name, "_operation_options": options});
+    let mut call = task.calling(&task.module, object(args));
     call.timeout = Some(limit);
     call
 }

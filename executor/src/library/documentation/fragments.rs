@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
+use winvoke_conventions::json_list;
 
 use super::{EXTENSIONS, Sections, credit_versions};
 use crate::Error;
@@ -14,7 +15,7 @@ pub(super) fn extend(
     warnings: &mut Vec<String>,
 ) -> Result<(), Error> {
     let names = doc.remove("extends_documentation_fragment");
-    for name in names.into_iter().flat_map(into_list) {
+    for name in names.into_iter().flat_map(json_list) {
         let name = name.as_str().unwrap_or_default().trim();
         match load(paths, name)? {
             // An option's or attribute's own keys are the last level that is merged.
@@ -80,19 +81,11 @@ fn add_missing(own: &mut Map<String, Value>, fragment: Map<String, Value>, level
                 add_missing(own, shared, levels - 1);
             }
             (Some(own), Value::Array(shared)) if levels == 2 => {
-                let mut joined = into_list(own.take());
+                let mut joined = json_list(own.take());
                 joined.extend(shared);
                 *own = joined.into();
             }
             _ => {}
         }
-    }
-}
-
-fn into_list(value: Value) -> Vec<Value> {
-    match value {
-        Value::Array(items) => items,
-        Value::Null => Vec::new(),
-        item => vec![item],
     }
 }

@@ -1,9 +1,9 @@
 //! The names of all PowerShell modules in the search paths.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use winvoke_conventions::paths::collections_in;
+use winvoke_conventions::paths::{children, collections_in};
 
 use crate::library::SearchPaths;
 
@@ -33,8 +33,7 @@ fn collections(paths: &SearchPaths) -> BTreeSet<(String, String)> {
     roots
         .flat_map(|root| children(&root))
         .flat_map(|(namespace, folder)| {
-            let names = children(&folder).into_iter();
-            names.map(move |(name, _)| (namespace.clone(), name))
+            children(&folder).map(move |(name, _)| (namespace.clone(), name))
         })
         .collect()
 }
@@ -57,11 +56,4 @@ fn scripts(folder: &Path, levels: u8) -> Vec<Vec<String>> {
         }
     }
     found
-}
-
-fn children(folder: &Path) -> Vec<(String, PathBuf)> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries
-        .filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())))
-        .collect()
 }

@@ -12,7 +12,7 @@ pub(super) use self::listing::module_names;
 use super::SearchPaths;
 use super::lookup::FoundModule;
 use crate::Error;
-use crate::resource::Resource;
+use crate::resource::FileResource;
 
 /// The files that can hold documentation, in the order tried.
 pub(super) const EXTENSIONS: [&str; 3] = ["yml", "yaml", "py"];
@@ -45,7 +45,7 @@ impl Documentation {
             ("ansible", "legacy") => String::new(),
             _ => format!("{namespace}.{collection}"),
         };
-        let (file, sections) = match (found.source.path(), Resource::read(&found.source)?) {
+        let (file, sections) = match (found.source.path(), FileResource::read(&found.source)?) {
             (Some(module), Some(resource)) if beside(module).is_none() => {
                 let (origin, content) = (
                     found.source.origin(),

@@ -3,18 +3,18 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::pattern;
 use winvoke_conventions::python::unescape;
 
 use crate::Error;
 
 /// Comments and every string, so that nothing inside them is taken for an assignment.
 static COMMENT_OR_STRING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(concat!(
+    pattern(concat!(
         r"(?s)#[^\n]*",
         r#"|'''(?:\\.|[^\\])*?'''|"""(?:\\.|[^\\])*?""""#,
         r#"|'(?:\\.|[^\\'\n])*'|"(?:\\.|[^\\"\n])*""#,
     ))
-    .expect("a valid pattern")
 });
 
 pub(super) struct PythonLiteral {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use winvoke_template::Value;
 
-use crate::model::{Keyword, Level, Step, Task};
+use crate::model::{Keyword, Level, PlayStep, PlayTask};
 use crate::value::one_or_many;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,15 +42,15 @@ impl Certainty {
 
 /// The tasks of `steps`, in order.
 pub(super) fn collect(
-    steps: &[Step],
+    steps: &[PlayStep],
     certainty: Certainty,
-    tasks: &mut Vec<(Arc<Task>, Certainty)>,
+    tasks: &mut Vec<(Arc<PlayTask>, Certainty)>,
 ) {
     for step in steps {
         match step {
-            Step::Task(task) => tasks.push((Arc::clone(task), certainty)),
-            Step::Role(_, steps) => collect(steps, certainty, tasks),
-            Step::Block(block) => {
+            PlayStep::Task(task) => tasks.push((Arc::clone(task), certainty)),
+            PlayStep::Role(_, steps) => collect(steps, certainty, tasks),
+            PlayStep::Block(block) => {
                 collect(
                     &block.body,
                     certainty.excused_if(!block.rescue.is_empty()),

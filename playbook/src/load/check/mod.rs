@@ -12,7 +12,6 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use winvoke_conventions::names::{self, FREE_FORM};
 use winvoke_template::Value;
-use winvoke_yaml::Position;
 
 use self::certainty::{Certainty, collect, has_condition, may_ignore_errors, runs_at_least_once};
 pub(super) use self::modules::first_unknown_module;
@@ -20,8 +19,8 @@ use self::modules::{ModuleUse, PlayHosts};
 use super::reader::PlayReader;
 use super::tasks::written;
 use super::{Loader, ends_run, fault, files};
-use crate::model::PlayState;
-use crate::model::{Builtin, Keyword, Level, LevelKind, Play, Strategy, Task};
+use crate::model::{Builtin, Keyword, Level, LevelKind, Play, PlayTask, Strategy};
+use crate::model::{PlayState, stray_words};
 use crate::value::{is_template, one_or_many};
 use crate::vars::is_selected;
 use crate::{Error, Vars};
@@ -36,7 +35,7 @@ struct Checker<'a> {
     /// The includes of this play that were followed, by place and role.
     followed: HashSet<(String, Option<PathBuf>, Certainty)>,
     /// The next task is last. The flag says whether its file is sure to be read.
-    waiting: Vec<(Arc<Task>, Certainty, bool)>,
+    waiting: Vec<(Arc<PlayTask>, Certainty, bool)>,
     calls: Vec<ModuleUse>,
     /// A `meta` task may have ended the play by now.
     may_have_ended: bool,
@@ -76,13 +75,6 @@ fn literal(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !is_template(text))
 }
 
-fn place<'a>(value: &'a Value, level: &'a Level) -> &'a Position {
-    match value {
-        Value::Str(text) if let Some(origin) = text.origin() => origin,
-        _ => &level.position,
-    }
-}
-
 impl Checker<'_> {
     fn report(&mut self, error: Error, is_refused: bool) {
         match is_refused {
@@ -102,7 +94,7 @@ impl Checker<'_> {
             && Strategy::named(name).is_none()
         {
             let cause = format!("winvoke does not have the strategy '{name}'");
-            let position = place(strategy, &play.level);
+            let position = play.level.place_of(strategy);
             self.report(fault(position, cause, "use linear or free"), has_hosts);
         }
         self.vars_files(play, has_hosts);
@@ -130,8 +122,8 @@ impl Checker<'_> {
 
     fn queue(
         &mut self,
-        tasks: Vec<(Arc<Task>, Certainty)>,
-        handlers: &[Arc<Task>],
+        tasks: Vec<(Arc<PlayTask>, Certainty)>,
+        handlers: &[Arc<PlayTask>],
         is_loaded: bool,
     ) {
         let handlers = handlers
@@ -144,7 +136,7 @@ impl Checker<'_> {
 
     fn vars_files(&mut self, play: &Play, has_hosts: bool) {
         let folders = [play.folder.join("vars"), play.folder.clone()];
-        for entry in one_or_many(play.level.own(Keyword::VarsFiles).unwrap_or(&Value::None)) {
+        for entry in play.level.own_items(Keyword::VarsFiles) {
             let choices = one_or_many(&entry);
             let names = Vec::from_iter(choices.iter().filter_map(literal));
             let found = names
@@ -154,14 +146,13 @@ impl Checker<'_> {
             self.may_reconnect |= !is_visible;
             match (found, choices.first()) {
                 // An earlier choice that is a template may be the one that counts.
-                (Some(path), _) => match self.loader.files.parse(&path) {
+                (Some(path), _) => match self.loader.parse(&path) {
                     Ok(_) => self.variables_file(path),
                     Err(error) => self.report(error, has_hosts && is_visible),
                 },
                 (None, Some(first)) if is_visible => {
                     self.loader
                         .vars
-                        .files
                         .warn_of_missing_vars_file(play, first, &names);
                 }
                 _ => {}
@@ -170,7 +161,7 @@ impl Checker<'_> {
     }
 
     /// Gives the certainty of the task's action, from that of its place.
-    fn task(&mut self, state: &PlayState, task: &Task, around: Certainty) -> Certainty {
+    fn task(&mut self, state: &PlayState, task: &PlayTask, around: Certainty) -> Certainty {
         let level = &task.level;
         let is_selected = is_selected(&self.loader.vars, state, task).unwrap_or(false);
         let arrival = around
@@ -185,11 +176,7 @@ impl Checker<'_> {
         }
         for layer in task.args.iter().filter(|layer| layer.as_map().is_none()) {
             if let (Some(action), Some(_)) = (task.action.as_str(), literal(layer)) {
-                let error = fault(
-                    place(layer, level),
-                    format!("Action '{action}' does not support raw params."),
-                    "write each argument as key=value, with quotes around a value that has spaces",
-                );
+                let error = stray_words(action).at(level.place_of(layer));
                 self.report(error, certainty.stops_the_host());
             }
             self.value(layer, false, certainty);
@@ -211,7 +198,13 @@ impl Checker<'_> {
         certainty
     }
 
-    fn named_files(&mut self, state: &PlayState, task: &Task, args: &Vars, certainty: Certainty) {
+    fn named_files(
+        &mut self,
+        state: &PlayState,
+        task: &PlayTask,
+        args: &Vars,
+        certainty: Certainty,
+    ) {
         let level = &task.level;
         let file = |keys: &[&str], kind: &str| {
             let name = literal(keys.iter().find_map(|key| args.get(*key))?)?;
@@ -243,7 +236,7 @@ impl Checker<'_> {
     }
 
     /// Checks what an include names, if no template takes part in naming it.
-    fn follow(&mut self, state: &PlayState, task: &Task, args: &Vars, certainty: Certainty) {
+    fn follow(&mut self, state: &PlayState, task: &PlayTask, args: &Vars, certainty: Certainty) {
         let position = &task.level.position;
         let is_hidden = |value: &Value| value.as_str().is_some_and(is_template);
         if task.args.iter().any(|layer| layer.as_map().is_none()) || args.values().any(is_hidden) {

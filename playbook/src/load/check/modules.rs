@@ -8,16 +8,16 @@ use winvoke_conventions::names;
 use winvoke_template::Variables;
 
 use super::certainty::{Certainty, collect};
-use super::{Checker, literal, place};
+use super::{Checker, literal};
 use crate::Error;
 use crate::load::{Included, fault};
 use crate::model::PlayState;
-use crate::model::{Keyword, Level, LevelKind, Task};
+use crate::model::{Keyword, Level, LevelKind, PlayTask};
 use crate::modules::{ModuleIndex, is_unknown_to_ansible};
 
 /// A task whose module is looked for last, since any role may bring it.
 pub(super) struct ModuleUse {
-    pub(super) task: Arc<Task>,
+    pub(super) task: Arc<PlayTask>,
     pub(super) certainty: Certainty,
     /// Whether Ansible is sure to read the task's file.
     pub(super) is_loaded: bool,
@@ -74,7 +74,7 @@ impl Checker<'_> {
             let (error, is_refused) = match verdict {
                 Ok(RunsOn::Controller) if call.stays_on_windows() => {
                     let error = fault(
-                        place(&call.task.action, &call.task.level),
+                        call.task.level.place_of(&call.task.action),
                         format!(
                             "`{name}` is a Python module, and this play has only Windows hosts"
                         ),
@@ -124,16 +124,16 @@ impl ModuleUse {
     }
 }
 
-fn verdict(modules: &ModuleIndex, task: &Task) -> Option<(String, crate::Result<RunsOn>)> {
+fn verdict(modules: &ModuleIndex, task: &PlayTask) -> Option<(String, crate::Result<RunsOn>)> {
     let action = literal(&task.action).filter(|_| task.builtin.is_none())?;
     let (_, name) = modules.find_module(&task.level, action);
     let verdict = modules.check_module(&name);
-    let position = place(&task.action, &task.level);
+    let position = task.level.place_of(&task.action);
     Some((name, verdict.map_err(|error| error.at(position))))
 }
 
 /// Ansible looks for a module as it reads the task, unless `action` names it.
-fn stops_loading(task: &Task, name: &str, error: &Error) -> bool {
+fn stops_loading(task: &PlayTask, name: &str, error: &Error) -> bool {
     task.level.own(Keyword::Action).is_none() && is_unknown_to_ansible(name, error)
 }
 

@@ -7,8 +7,8 @@ use winvoke_conventions::DiagnosticKind;
 use winvoke_template::{Text, Value};
 use winvoke_yaml::Position;
 
+use super::Checker;
 use super::certainty::{Certainty, has_condition};
-use super::{Checker, place};
 use crate::load::fault;
 use crate::model::{Keyword, Level, LevelKind};
 use crate::value::one_or_many;
@@ -63,7 +63,7 @@ impl Checker<'_> {
                 }
             }
             Keyword::LoopWith => {
-                let position = place(value, level);
+                let position = level.place_of(value);
                 let call = format!("lookup({:?})", value.as_str().unwrap_or_default());
                 let call = Text::trusted(call, position.clone());
                 for error in self.loader.vars.templar().check(&call, true) {
@@ -90,7 +90,7 @@ impl Checker<'_> {
     pub(super) fn variables_file(&mut self, path: PathBuf) {
         // One that cannot be read is reported by whatever reads it.
         if self.files.insert((path.clone(), Certainty::UNKNOWN))
-            && let Ok(root) = self.loader.files.parse(&path)
+            && let Ok(root) = self.loader.parse(&path)
         {
             self.may_reconnect |= root.get("ansible_connection").is_some();
             self.value(&Value::from_node(&root), false, Certainty::UNKNOWN);

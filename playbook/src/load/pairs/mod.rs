@@ -3,6 +3,8 @@
 mod escapes;
 mod words;
 
+use winvoke_conventions::python::{inside_quotes, is_space};
+
 use self::escapes::Decoded;
 use self::words::{Backslash, PairWord};
 
@@ -91,11 +93,12 @@ fn collect(
         match split_pair(&decoded.text) {
             Some((key, value)) if is_pair(key) => {
                 require_valid(&decoded)?;
-                let key = trim(key);
+                let key = key.trim_matches(is_space);
                 parsed.warnings.extend(path_warning(key, &typed, &decoded));
-                parsed
-                    .pairs
-                    .push((key.to_owned(), unquote(trim(value)).to_owned()));
+                parsed.pairs.push((
+                    key.to_owned(),
+                    unquote(value.trim_matches(is_space)).to_owned(),
+                ));
             }
             None if decoded.text.contains('=') && backslash == Backslash::Special => {
                 require_valid(&decoded)?;
@@ -126,15 +129,8 @@ fn split_pair(word: &str) -> Option<(&str, &str)> {
         .find(|(key, _)| !key.is_empty() && !key.ends_with('\\'))
 }
 
-/// Python also counts the four ASCII separators as white space.
-fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c))
-}
-
 fn unquote(value: &str) -> &str {
-    ['"', '\'']
-        .iter()
-        .find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote))
+    inside_quotes(value)
         .filter(|inside| !inside.ends_with('\\'))
         .unwrap_or(value)
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use minijinja::syntax::SyntaxConfig;
+use winvoke_conventions::python::inside_quotes;
 
 use super::{bridge, literal};
 use crate::{Error, Result, Value};
@@ -125,11 +126,8 @@ impl SyntaxOptions {
                 "False" => Value::Bool(false),
                 "None" => Value::None,
                 quoted => {
-                    let inside = |quote| quoted.strip_prefix(quote)?.strip_suffix(quote);
-                    let text = inside('\'').or_else(|| inside('"'));
-                    text.and_then(literal::unescape)
-                        .ok_or_else(malformed)?
-                        .into()
+                    let text = inside_quotes(quoted).and_then(literal::unescape);
+                    text.ok_or_else(malformed)?.into()
                 }
             };
             self.set(name.trim(), &value)?;

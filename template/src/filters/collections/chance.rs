@@ -1,16 +1,9 @@
 //! `random` and `shuffle`.
 
 use crate::call::Call;
+use crate::filters::jinja::if_true;
 use crate::python::random::Random;
 use crate::{Error, Result, Value};
-
-/// Whatever is false counts as left out.
-fn if_true(argument: Option<Value>) -> Result<Option<Value>> {
-    match argument {
-        Some(value) if value.is_true()? => Ok(Some(value)),
-        _ => Ok(None),
-    }
-}
 
 pub(super) fn random(input: &Value, call: &mut Call<'_>) -> Result {
     let [start, step, seed] = call.bind(["start", "step", "seed"], 0)?;

@@ -3,7 +3,7 @@
 use winvoke_conventions::DiagnosticKind;
 
 use crate::call::Call;
-use crate::filters::jinja::{given, is_undefined};
+use crate::filters::jinja::given;
 use crate::{Error, Result, Value};
 
 pub(super) fn to_bool(input: &Value, call: &mut Call<'_>) -> Result {
@@ -40,7 +40,7 @@ pub(super) fn ternary(input: &Value, call: &mut Call<'_>) -> Result {
 pub(super) fn mandatory(input: &Value, call: &mut Call<'_>) -> Result {
     let [message] = call.bind(["msg"], 0)?;
     match (input, given(message)) {
-        (_, Some(message)) if is_undefined(input) => Err(Error::new(message.to_text()?)),
+        (_, Some(message)) if input.is_undefined() => Err(Error::new(message.to_text()?)),
         (Value::Marker(error), _) if error.is_undefined() => Err(Error::new(match error.kind() {
             DiagnosticKind::Undefined(Some(name)) => {
                 format!("Mandatory variable '{name}' not defined.")

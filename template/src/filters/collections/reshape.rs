@@ -2,7 +2,7 @@
 
 use crate::call::Call;
 use crate::engine::check_size;
-use crate::filters::jinja::{entries, flag, given, members, pair};
+use crate::filters::jinja::{entries, flag, given, members};
 use crate::{Error, Map, Result, Value, python};
 
 fn field_names(call: &mut Call<'_>) -> Result<(Value, Value)> {
@@ -158,7 +158,7 @@ pub(super) fn subelements(input: &Value, call: &mut Call<'_>) -> Result {
         pairs.extend(
             members(&inner)?
                 .into_iter()
-                .map(|item| pair(record.clone(), item)),
+                .map(|item| Value::pair(record.clone(), item)),
         );
         check_size(pairs.len() as u128)?;
     }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::pattern;
 
 use super::deeper;
 use crate::call::Call;
@@ -11,9 +12,8 @@ use crate::{Error, Map, Result, Value};
 /// Keys with which Ansible marks values of its own types.
 const RESERVED_KEYS: [&str; 3] = ["__ansible_type", "__ansible_unsafe", "__ansible_vault"];
 
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$").expect("the pattern is valid")
-});
+static NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$"));
 
 pub(super) fn from_json(value: &Value, call: &mut Call<'_>) -> Result {
     let [profile, strict] = call.bind(["profile", "strict"], 0)?;

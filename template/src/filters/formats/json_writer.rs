@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use winvoke_conventions::python::{JsonStyle, JsonWriter};
 
 use super::deeper;
-use crate::call::Call;
+use crate::call::{Call, unexpected_keyword};
 use crate::engine::check_size;
 use crate::{Error, Map, Result, Value, python};
 
@@ -61,11 +61,7 @@ fn dump(value: &Value, call: &mut Call<'_>) -> Result {
             // Ansible accepts these, and they change nothing.
             "separators" | "skipkeys" | "check_circular" | "vault_to_text"
             | "preprocess_unsafe" => {}
-            _ => {
-                return Err(Error::new(format!(
-                    "it got an unexpected keyword argument '{name}'"
-                )));
-            }
+            _ => return Err(unexpected_keyword(name)),
         }
     }
     style.indent = indent.as_deref();

@@ -6,13 +6,9 @@ use libyaml_safer::{Break, Event, EventData, Parser, ScalarStyle, VersionDirecti
 use winvoke_yaml::writer::{self, YamlWriter};
 
 use super::deeper;
-use crate::call::Call;
+use crate::call::{Call, unexpected_keyword};
 use crate::engine::check_size;
 use crate::{Error, Result, Value, python};
-
-pub(super) fn to_yaml(value: &Value, call: &mut Call<'_>) -> Result {
-    dump(value, call)
-}
 
 pub(super) fn to_nice_yaml(value: &Value, call: &mut Call<'_>) -> Result {
     let [indent] = call.bind_some(["indent"], 0)?;
@@ -21,10 +17,10 @@ pub(super) fn to_nice_yaml(value: &Value, call: &mut Call<'_>) -> Result {
     call.named
         .entry("default_flow_style".into())
         .or_insert(false.into());
-    dump(value, call)
+    to_yaml(value, call)
 }
 
-fn dump(value: &Value, call: &Call<'_>) -> Result {
+pub(super) fn to_yaml(value: &Value, call: &mut Call<'_>) -> Result {
     let text = writer::document(|yaml| write(yaml, value, call))?;
     let has_encoding = call.named.get("encoding").is_some_and(|it| !it.is_none());
     Ok(match has_encoding {
@@ -74,11 +70,7 @@ fn write(yaml: &mut YamlWriter<'_>, value: &Value, call: &Call<'_>) -> Result<()
             "encoding" => {}
             "vault_behavior" if !option.is_true()? => {}
             "vault_behavior" => writer.vaults = Vaults::named(option)?,
-            _ => {
-                return Err(Error::new(format!(
-                    "it got an unexpected keyword argument '{name}'"
-                )));
-            }
+            _ => return Err(unexpected_keyword(name)),
         }
     }
     writer.find_repeats(value, 0)?;

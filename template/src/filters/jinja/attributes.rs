@@ -1,8 +1,7 @@
 //! The `attribute` argument that many filters take.
 
-use super::is_undefined;
 use crate::call::Call;
-use crate::{Error, Result, Value, python};
+use crate::{Result, Value, python};
 
 /// The keys that lead from an item to one of its members, as in `disks.0.size`.
 pub(in crate::filters) struct Path {
@@ -38,7 +37,7 @@ impl Path {
     pub(in crate::filters) fn follow(&self, item: &Value, call: &Call<'_>) -> Value {
         self.keys.iter().fold(item.clone(), |item, key| {
             match (call.context.item(&item, key), &self.default) {
-                (member, Some(default)) if is_undefined(&member) => default.clone(),
+                (member, Some(default)) if member.is_undefined() => default.clone(),
                 (member, _) => member,
             }
         })
@@ -58,7 +57,7 @@ pub(super) fn attr(input: &Value, call: &mut Call<'_>) -> Result {
     let text = name.need_str()?;
     if input.as_map().is_some() && !python::has_method(input, text) {
         let cause = "a dict's keys are not attributes; write dict[key] instead of 'attr'";
-        return Ok(Value::Marker(Error::undefined(cause)));
+        return Ok(Value::undefined(cause));
     }
     Ok(call.context.item(input, &name))
 }

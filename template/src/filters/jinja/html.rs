@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::{entries, flag, is_space};
 use crate::call::Call;
+use crate::engine::Arguments;
 use crate::{Error, Result, Text, Value};
 
 pub(super) fn escaped(text: &str) -> String {
@@ -97,10 +98,8 @@ pub(super) fn tojson(input: &Value, call: &mut Call<'_>) -> Result {
         ("indent".to_owned(), indent.unwrap_or_default()),
         ("sort_keys".to_owned(), true.into()),
     ]);
-    let mut json = call
-        .context
-        .filter("to_json", input, &[], &options)?
-        .to_text()?;
+    let options = Arguments::with_names(&[], options);
+    let mut json = call.context.filter("to_json", input, options)?.to_text()?;
     for special in ['<', '>', '&', '\''] {
         json = json.replace(special, &format!("\\u{:04x}", u32::from(special)));
     }

@@ -1,13 +1,13 @@
 //! Filters that indent, shorten and display text.
 
-use super::{at_least, flag, given, is_space, method};
+use super::{at_least, flag, given, is_space};
 use crate::call::Call;
 use crate::engine::check_size;
 use crate::{Error, Result, Value, python};
 
 /// Python's `splitlines`.
 pub(super) fn lines(text: &str, keep_ends: bool, call: &mut Call<'_>) -> Result<Vec<String>> {
-    let lines = method(&text.into(), "splitlines", vec![keep_ends.into()], call)?;
+    let lines = call.method(&text.into(), "splitlines", vec![keep_ends.into()])?;
     lines.iterate()?.iter().map(Value::to_text).collect()
 }
 

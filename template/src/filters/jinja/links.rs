@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use regex::Regex;
+use winvoke_conventions::pattern;
 
 use super::html::escaped;
 use super::{entries, flag, given, is_space, members};
@@ -49,10 +50,6 @@ pub(super) fn urlencode(input: &Value, call: &mut Call<'_>) -> Result {
     };
     let fields = fields.iter().map(field).collect::<Result<Vec<_>>>()?;
     Ok(fields.join("&").replace("%20", "+").into())
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
 }
 
 static WEB: LazyLock<Regex> = LazyLock::new(|| {

@@ -14,7 +14,8 @@ mod wrap;
 pub(super) use self::attributes::{Path, fold_case};
 pub(super) use self::numbers::{to_float, to_int};
 use crate::call::{Call, Filter};
-use crate::{Error, Result, Value, python};
+use crate::python::unicode::is_space;
+use crate::{Error, Result, Value};
 
 pub(super) fn find(name: &str) -> Option<Filter> {
     Some(match name {
@@ -73,15 +74,11 @@ pub(super) fn find(name: &str) -> Option<Filter> {
 
 fn default(input: &Value, call: &mut Call<'_>) -> Result {
     let [fallback, boolean] = call.bind(["default_value", "boolean"], 0)?;
-    let replaced = is_undefined(input) || (flag(boolean, false)? && !input.is_true()?);
+    let replaced = input.is_undefined() || (flag(boolean, false)? && !input.is_true()?);
     Ok(match replaced {
         true => fallback.unwrap_or_else(|| "".into()),
         false => input.clone(),
     })
-}
-
-pub(super) fn is_undefined(value: &Value) -> bool {
-    matches!(value, Value::Marker(error) if error.is_undefined())
 }
 
 /// The truth of an optional argument.
@@ -94,6 +91,14 @@ pub(super) fn given(argument: Option<Value>) -> Option<Value> {
     argument.filter(|value| !value.is_none())
 }
 
+/// An optional argument for which whatever is false means that it was left out.
+pub(super) fn if_true(argument: Option<Value>) -> Result<Option<Value>> {
+    match argument {
+        Some(value) if value.is_true()? => Ok(Some(value)),
+        _ => Ok(None),
+    }
+}
+
 /// The items of an iterable, of which none may be undefined.
 pub(super) fn members(value: &Value) -> Result<Vec<Value>> {
     let items = value.iterate()?;
@@ -104,21 +109,6 @@ pub(super) fn members(value: &Value) -> Result<Vec<Value>> {
 pub(super) fn entries(value: &Value) -> Result<Vec<(Value, Value)>> {
     let entry = |(key, item): (&Value, &Value)| Ok((key.clone(), item.defined()?.clone()));
     value.need_map()?.iter().map(entry).collect()
-}
-
-pub(super) fn pair(first: Value, second: Value) -> Value {
-    Value::Tuple([first, second].into())
-}
-
-/// `value.name(*arguments)`.
-fn method(value: &Value, name: &str, arguments: Vec<Value>, call: &mut Call<'_>) -> Result {
-    call.positional = arguments;
-    python::call_method(value, name, call).unwrap_or_else(|| Err(value.unexpected("a string")))
-}
-
-/// Python's `str.isspace`.
-fn is_space(one: char) -> bool {
-    one.is_whitespace() || ('\x1c'..='\x1f').contains(&one)
 }
 
 /// Joins text, within the limit on size.

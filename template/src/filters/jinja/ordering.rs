@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Path, entries, flag, fold_case, members, pair};
+use super::{Path, entries, flag, fold_case, members};
 use crate::call::Call;
 use crate::{Error, Result, Value, python};
 
@@ -35,7 +35,7 @@ pub(super) fn dictsort(input: &Value, call: &mut Call<'_>) -> Result {
     };
     let keyed = entries(input)?.into_iter().map(|(key, value)| {
         let subject = if by_value { &value } else { &key };
-        (fold_case(subject.clone(), exact), pair(key, value))
+        (fold_case(subject.clone(), exact), Value::pair(key, value))
     });
     Ok(python::sort(keyed.collect(), flag(reverse, false)?)?.into())
 }
@@ -49,7 +49,7 @@ pub(super) fn groupby(input: &Value, call: &mut Call<'_>) -> Result {
     let sorted = python::sort(keyed.collect(), false)?;
     let groups = sorted.chunk_by(|left, right| key(left) == key(right));
     Ok(groups
-        .map(|group| pair(path.follow(&group[0], call), group.to_vec().into()))
+        .map(|group| Value::pair(path.follow(&group[0], call), group.to_vec().into()))
         .collect())
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Path;
 use crate::call::Call;
+use crate::engine::Arguments;
 use crate::{Result, Value};
 
 /// Whatever is false counts as empty here, even `none`. Undefined items are passed on.
@@ -28,8 +29,8 @@ pub(super) fn map(input: &Value, call: &mut Call<'_>) -> Result {
     let name = call.positional.remove(0);
     let name = name.need_str()?;
     let apply = |item| {
-        call.context
-            .filter(name, item, &call.positional, &call.named)
+        let arguments = Arguments::with_names(&call.positional, call.named.clone());
+        call.context.filter(name, item, arguments)
     };
     items.iter().map(apply).collect()
 }
@@ -50,8 +51,8 @@ fn keep(items: &[Value], path: &Path, call: &Call<'_>, wanted: bool) -> Result {
         let subject = path.follow(item, call);
         let passed = match call.positional.split_first() {
             Some((test, arguments)) => {
-                call.context
-                    .test(test.need_str()?, &subject, arguments, &call.named)?
+                let arguments = Arguments::with_names(arguments, call.named.clone());
+                call.context.test(test.need_str()?, &subject, arguments)?
             }
             None => subject.is_true()?,
         };

@@ -1,14 +1,12 @@
 //! Filters that pick from, cut up or join a sequence.
 
-use super::{Path, at_least, entries, given, join_checked, members, pair};
+use super::{Path, at_least, entries, given, join_checked, members};
 use crate::call::Call;
 use crate::engine::check_size;
-use crate::{Error, Result, Value, python};
+use crate::{Result, Value, python};
 
 pub(super) fn no_item() -> Value {
-    Value::Marker(Error::undefined(
-        "there is no such item, as the sequence is empty",
-    ))
+    Value::undefined("there is no such item, as the sequence is empty")
 }
 
 pub(super) fn length(input: &Value, call: &mut Call<'_>) -> Result {
@@ -35,7 +33,7 @@ pub(super) fn items(input: &Value, call: &mut Call<'_>) -> Result {
     call.need([])?;
     Ok(entries(input)?
         .into_iter()
-        .map(|(key, value)| pair(key, value))
+        .map(|(key, value)| Value::pair(key, value))
         .collect())
 }
 

@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::pattern;
 
-use super::{given, is_space, method};
+use super::{given, is_space};
 use crate::call::Call;
 use crate::{Error, Result, Value, python};
 
@@ -24,22 +25,18 @@ pub(super) fn string(input: &Value, call: &mut Call<'_>) -> Result {
 }
 
 pub(super) fn by_method(input: &Value, name: &str, call: &mut Call<'_>) -> Result {
-    method(&string(input, call)?, name, Vec::new(), call)
+    let text = string(input, call)?;
+    call.method(&text, name, Vec::new())
 }
 
 pub(super) fn center(input: &Value, call: &mut Call<'_>) -> Result {
     let [width] = call.bind(["width"], 0)?;
-    method(
-        &text(input)?,
-        "center",
-        vec![width.unwrap_or(80.into())],
-        call,
-    )
+    call.method(&text(input)?, "center", vec![width.unwrap_or(80.into())])
 }
 
 pub(super) fn trim(input: &Value, call: &mut Call<'_>) -> Result {
     let [characters] = call.bind(["chars"], 0)?;
-    method(&text(input)?, "strip", Vec::from_iter(characters), call)
+    call.method(&text(input)?, "strip", Vec::from_iter(characters))
 }
 
 pub(super) fn replace(input: &Value, call: &mut Call<'_>) -> Result {
@@ -49,7 +46,7 @@ pub(super) fn replace(input: &Value, call: &mut Call<'_>) -> Result {
         text(&new.unwrap_or_default())?,
     ];
     arguments.extend(given(count));
-    method(&text(input)?, "replace", arguments, call)
+    call.method(&text(input)?, "replace", arguments)
 }
 
 pub(super) fn format(input: &Value, call: &mut Call<'_>) -> Result {
@@ -81,8 +78,7 @@ pub(super) fn title(input: &Value, call: &mut Call<'_>) -> Result {
 }
 
 pub(super) fn wordcount(input: &Value, call: &mut Call<'_>) -> Result {
-    static WORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\pL\pN_]+").expect("a valid pattern"));
+    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\pL\pN_]+"));
     call.need([])?;
     Ok(WORD.find_iter(&input.to_text()?).count().into())
 }

@@ -5,8 +5,8 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::{alphabet, engine::DecodePaddingMode};
 
-use super::{flag, method};
 use crate::call::Call;
+use crate::filters::jinja::flag;
 use crate::{Error, Result, Value};
 
 const UNPADDED: GeneralPurpose = GeneralPurpose::new(
@@ -25,16 +25,20 @@ pub(super) fn encode(input: &Value, call: &mut Call<'_>) -> Result {
         (Value::Bytes(_), _) | (_, None) => super::to_bytes(input)?,
         (_, Some(encoding)) => {
             let text = input.to_text()?.into();
-            super::to_bytes(&method(&text, "encode", vec![encoding], call)?)?
+            super::to_bytes(&call.method(&text, "encode", vec![encoding])?)?
         }
     };
-    let alphabet = if flag(urlsafe)? { URL_SAFE } else { STANDARD };
+    let alphabet = if flag(urlsafe, false)? {
+        URL_SAFE
+    } else {
+        STANDARD
+    };
     Ok(alphabet.encode(bytes).into())
 }
 
 pub(super) fn decode(input: &Value, call: &mut Call<'_>) -> Result {
     let [encoding, urlsafe] = call.bind(["encoding", "urlsafe"], 0)?;
-    let symbols = symbols(&super::to_bytes(input)?, flag(urlsafe)?);
+    let symbols = symbols(&super::to_bytes(input)?, flag(urlsafe, false)?);
     let bytes = symbols.and_then(|symbols| UNPADDED.decode(symbols).ok());
     let bytes = bytes.ok_or_else(|| Error::new("the input is not Base64: incorrect padding"))?;
     let encoding = encoding.unwrap_or_else(|| "utf-8".into());
@@ -43,12 +47,12 @@ pub(super) fn decode(input: &Value, call: &mut Call<'_>) -> Result {
         return Ok(winvoke_yaml::stray::to_text(&bytes).into());
     }
     let bytes = Value::Bytes(bytes.into());
-    let strict = method(&bytes, "decode", vec![encoding.clone()], call);
+    let strict = call.method(&bytes, "decode", vec![encoding.clone()]);
     // Python can set stray bytes aside only in encodings whose units are single bytes.
     if strict.is_ok() || name.contains("16") || name.contains("32") {
         return strict;
     }
-    let text = method(&bytes, "decode", vec![encoding, "replace".into()], call)?;
+    let text = call.method(&bytes, "decode", vec![encoding, "replace".into()])?;
     call.context.warn(
         "b64decode replaced bytes that are not text in its encoding with U+FFFD; \
          name the right encoding, or keep binary data in Base64",

@@ -6,19 +6,21 @@ use std::sync::LazyLock;
 
 use glob::Pattern;
 use regex::{Captures, Regex};
+use winvoke_conventions::paths::entries;
+use winvoke_conventions::pattern;
 
-use super::{flag, paths};
+use super::paths;
 use crate::call::Call;
 use crate::engine::check_size;
+use crate::filters::jinja::flag;
 use crate::{Error, Result, Value};
 
 /// As many as Linux follows in one path.
 const MOST_LINKS: usize = 40;
 
 pub(super) fn expandvars(text: &str) -> String {
-    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\$(?:([0-9A-Z_a-z]+)|\{([^}]*)\}|\{[^}]*$)").expect("a valid pattern")
-    });
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\$(?:([0-9A-Z_a-z]+)|\{([^}]*)\}|\{[^}]*$)"));
     let value = |found: &Captures<'_>| {
         let name = found.get(1).or(found.get(2));
         let value = name.and_then(|name| std::env::var(name.as_str()).ok());
@@ -29,7 +31,7 @@ pub(super) fn expandvars(text: &str) -> String {
 
 /// Unlike `fs::canonicalize`, it goes on where the path does not exist.
 pub(super) fn realpath(input: &Value, call: &mut Call<'_>) -> Result {
-    let strict = flag(call.named.shift_remove("strict"))?;
+    let strict = flag(call.named.shift_remove("strict"), false)?;
     call.need([])?;
     let path = paths::absolute(input.need_str()?)?;
     if strict {
@@ -82,8 +84,7 @@ pub(super) fn fileglob(input: &Value, call: &mut Call<'_>) -> Result {
             continue;
         };
         for folder in std::mem::take(&mut found) {
-            let entries = fs::read_dir(Path::new(".").join(&folder));
-            for entry in entries.into_iter().flatten().flatten() {
+            for entry in entries(&Path::new(".").join(&folder)) {
                 let name = entry.file_name().to_string_lossy().into_owned();
                 if (wanted.starts_with('.') || !name.starts_with('.')) && pattern.matches(&name) {
                     found.push(format!("{folder}{name}{}", &part[wanted.len()..]));

@@ -67,21 +67,7 @@ fn split(input: &Value, call: &mut Call<'_>) -> Result {
 
 fn pair((left, right): (&str, &str), call: &mut Call<'_>) -> Result {
     call.need([])?;
-    Ok(Value::Tuple([left.into(), right.into()].into()))
-}
-
-/// Calls one of Python's methods of strings and bytes.
-fn method(value: &Value, name: &str, positional: Vec<Value>, call: &Call<'_>) -> Result {
-    let mut call = Call {
-        positional,
-        named: Default::default(),
-        context: call.context,
-    };
-    python::call_method(value, name, &mut call).unwrap_or_else(|| Err(value.unexpected("a string")))
-}
-
-fn flag(option: Option<Value>) -> Result<bool> {
-    option.unwrap_or_default().is_true()
+    Ok(Value::pair(left.into(), right.into()))
 }
 
 /// Bytes as they are, and anything else as its text in UTF-8.

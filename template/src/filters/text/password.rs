@@ -6,6 +6,7 @@ use sha_crypt::{Algorithm, Params, PasswordHasher, ShaCrypt};
 
 use super::to_bytes;
 use crate::call::Call;
+use crate::filters::jinja::if_true;
 use crate::{Error, Result, Value};
 
 const ALPHABET: &[u8; 64] = b"./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
@@ -17,10 +18,7 @@ const HIGHEST_BCRYPT_COST: i128 = 18;
 pub(super) fn password_hash(input: &Value, call: &mut Call<'_>) -> Result {
     let [scheme, options @ ..] =
         call.bind(["hashtype", "salt", "salt_size", "rounds", "ident"], 0)?;
-    let [salt, salt_size, rounds, ident] = options.map(|option| match option {
-        Some(value) if value.is_true()? => Ok(Some(value)),
-        _ => Ok::<_, Error>(None),
-    });
+    let [salt, salt_size, rounds, ident] = options.map(if_true);
     let (salt, salt_size, rounds, ident) = (salt?, salt_size?, rounds?, ident?);
     let rounds = rounds.as_ref().map(Value::need_int).transpose()?;
     let ident = ident.as_ref().map(Value::to_text).transpose()?;

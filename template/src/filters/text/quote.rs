@@ -4,6 +4,8 @@
 
 use std::iter::repeat_n;
 
+use winvoke_conventions::python::{is_space, shell_word};
+
 use super::to_text;
 use crate::call::Call;
 use crate::{Error, Result, Value};
@@ -17,11 +19,7 @@ pub(super) fn posix(input: &Value, call: &mut Call<'_>) -> Result {
         Value::None => String::new(),
         other => to_text(other)?,
     };
-    let is_plain = |one: char| one.is_ascii_alphanumeric() || "_@%+=:,./-".contains(one);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        return Ok(text.into());
-    }
-    Ok(format!("'{}'", text.replace('\'', r#"'"'"'"#)).into())
+    Ok(shell_word(&text).into())
 }
 
 pub(super) fn windows(input: &Value, call: &mut Call<'_>) -> Result {
@@ -58,8 +56,6 @@ pub(super) fn windows(input: &Value, call: &mut Call<'_>) -> Result {
 }
 
 fn needs_quotes(text: &str, specials: &[char]) -> bool {
-    // Python counts the four separator controls as white space.
-    let is_space = |one: char| one.is_whitespace() || ('\x1c'..='\x1f').contains(&one);
     text.is_empty() || text.contains(is_space) || text.contains(specials)
 }
 

@@ -142,7 +142,7 @@ pub(super) fn urldecode(input: &Value, call: &mut Call<'_>) -> Result {
         let (ascii, more) =
             rest.split_at(rest.find(|one: char| !one.is_ascii()).unwrap_or(rest.len()));
         let bytes = Value::Bytes(percent_decode_str(ascii).collect());
-        decoded += super::method(&bytes, "decode", options.clone(), call)?.need_str()?;
+        decoded += call.method(&bytes, "decode", options.clone())?.need_str()?;
         let end = more.find(|one: char| one.is_ascii()).unwrap_or(more.len());
         decoded += &more[..end];
         rest = &more[end..];

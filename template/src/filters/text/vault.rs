@@ -2,14 +2,15 @@
 
 use winvoke_yaml::Vault;
 
-use super::{flag, to_bytes, to_text};
+use super::{to_bytes, to_text};
 use crate::call::Call;
+use crate::filters::jinja::flag;
 use crate::{Error, Result, Value};
 
 pub(super) fn vault(input: &Value, call: &mut Call<'_>) -> Result {
     let [secret, salt, id, wrap] = call.bind(["secret", "salt", "vault_id", "wrap_object"], 1)?;
     // Ansible 2.21 returns the password here, and the plain text would leak just as well.
-    if flag(wrap)? {
+    if flag(wrap, false)? {
         return Err(Error::new("wrap_object is not supported")
             .with_hint("leave it out, and write `!vault |` before the indented result"));
     }

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::pattern;
 
 use crate::call::Call;
 use crate::{Error, Result, Value};
@@ -76,8 +77,7 @@ fn number(digits: &str) -> Number<'_> {
 
 /// Runs of digits, of small letters and of anything else are compared in turn. Dots only divide.
 fn compare_loose(left: &str, right: &str) -> Result<Ordering> {
-    static PART: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("[0-9]+|[a-z]+|[^0-9a-z.]+").expect("a valid pattern"));
+    static PART: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9]+|[a-z]+|[^0-9a-z.]+"));
     let parts = |text| Vec::from_iter(PART.find_iter(text).map(|part| part.as_str()));
     let is_number = |part: &str| part.starts_with(|one: char| one.is_ascii_digit());
     let (left, right) = (parts(left), parts(right));
@@ -99,10 +99,8 @@ fn compare_loose(left: &str, right: &str) -> Result<Ordering> {
 }
 
 fn parse_strict(text: &str) -> Option<[Number<'_>; 5]> {
-    static FORM: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^([0-9]+)\.([0-9]+)(?:\.([0-9]+))?(?:([ab])([0-9]+))?\n?$")
-            .expect("a valid pattern")
-    });
+    static FORM: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^([0-9]+)\.([0-9]+)(?:\.([0-9]+))?(?:([ab])([0-9]+))?\n?$"));
     let found = FORM.captures(text)?;
     // A release comes after its alphas and betas.
     let parts = [(1, ""), (2, ""), (3, ""), (4, "r"), (5, "")];

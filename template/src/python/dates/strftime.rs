@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use winvoke_conventions::pattern;
 
 use super::Moment;
 use super::zone::Zone;
@@ -11,7 +12,7 @@ use crate::engine::check_size;
 use crate::value::Object;
 
 static DIRECTIVE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?s)%:z|%([-_0^#]*)([0-9]*)[EO]?(.)").expect("a valid pattern"));
+    LazyLock::new(|| pattern(r"(?s)%:z|%([-_0^#]*)([0-9]*)[EO]?(.)"));
 
 /// The directives that stand for several others.
 pub(super) fn shorthand(letter: &str) -> Option<&'static str> {

@@ -7,9 +7,10 @@ mod syntax;
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use fancy_regex::{CompileError, Regex, RegexBuilder, RegexInput};
+use winvoke_conventions::lock;
 
 pub(crate) use self::replacement::Replacement;
 use crate::{Error, Result, Value};
@@ -73,7 +74,7 @@ impl Pattern {
     pub(crate) fn new(source: &str, flags: Flags, text: &str) -> Result<Arc<Self>> {
         type Cache = HashMap<(String, Flags, Subject), Arc<Pattern>>;
         static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
-        let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = || lock(&CACHE);
         let subject = Subject {
             ascii: text.is_ascii(),
             empty: text.is_empty(),

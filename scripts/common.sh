@@ -41,22 +41,6 @@ require_rust() {
             "run 'sudo apt-get install build-essential' or 'sudo dnf install gcc'"
 }
 
-# The cargo features whose system libraries are installed, with commas. Tests of the others
-# are reported as skipped. Every script passes the same list, so the workspace is built once.
-login_features() {
-    local found=()
-    if have pkg-config; then
-        if pkg-config --exists krb5-gssapi &&
-            { compgen -G '/usr/lib/llvm-*/lib/libclang.so' || compgen -G '/usr/lib*/libclang.so'; } >/dev/null; then
-            found+=(kerberos)
-        fi
-        if pkg-config --exists openssl; then
-            found+=(credssp)
-        fi
-    fi
-    (IFS=, && echo "${found[*]}")
-}
-
 conda_client() {
     local client
     for client in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"; do
@@ -71,5 +55,5 @@ conda_client() {
 
 # With `--test e2e` alone, cargo would leave out the providers' binaries, which those tests run.
 build_tests() {
-    cargo test --no-run --quiet --ignore-rust-version --workspace --features "$(login_features)"
+    cargo test --no-run --quiet --ignore-rust-version --workspace
 }

@@ -1,4 +1,4 @@
-"""Prints the licences of the crates in the binary. The arguments go to `cargo tree`."""
+"""Prints the licences of the crates in the binary."""
 
 import json
 import re
@@ -22,7 +22,7 @@ def licence_texts(folder: Path) -> list[str]:
 
 def main() -> None:
     only_linked = ["--package=winvoke-cli", "--edges=normal,no-proc-macro", "--prefix=none"]
-    tree = cargo("tree", *only_linked, *sys.argv[1:])
+    tree = cargo("tree", *only_linked)
     linked = {" ".join(line.split()[:2]) for line in tree.splitlines()}
     lines = ["winvoke contains these crates. The licence texts that come with them follow.", ""]
     crates_by_text = defaultdict(list)

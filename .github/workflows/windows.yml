@@ -71,4 +71,4 @@ jobs:
         run: |
           WINVOKE_TEST_INVENTORY=~/hosts.json ~/winvoke/scripts/test --locked --test e2e -- \
             --include-ignored --test-threads=1 --skip tasks_see_the_logon --skip wine_listener \
-            --skip a_method_that_was_not_built --skip puppet::
+            --skip puppet::

@@ -78,7 +78,6 @@ pub fn main() -> ExitCode {
         console.error(None, &failure);
         failure.exit
     });
-    winvoke_connection::TicketCache::remove();
     exit.code().into()
 }
 

@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::watch;
-use winvoke_connection::TicketCache;
 use winvoke_controller::Controller;
 use winvoke_executor::CoverageData;
-use winvoke_playbook::{Engine, Event, Playbook, planned_settings};
+use winvoke_playbook::{Engine, Event, Playbook};
 
 use crate::failure::{Exit, Failure};
 use crate::mailbox::Inbox;
@@ -27,14 +26,7 @@ pub(crate) struct Finished {
     pub(crate) coverage: Vec<CoverageData>,
 }
 
-/// Also prepares the Kerberos logins that `playbooks` will need.
-pub(crate) fn start(
-    engine: &Engine,
-    playbooks: &[Playbook],
-) -> Result<(Runtime, StopSignal), Failure> {
-    if cfg!(feature = "kerberos") {
-        create_ticket_cache(engine, playbooks)?;
-    }
+pub(crate) fn start() -> Result<(Runtime, StopSignal), Failure> {
     let start = || {
         let runtime = Builder::new_multi_thread()
             .enable_all()
@@ -46,19 +38,6 @@ pub(crate) fn start(
     start().map_err(|error: io::Error| Failure::new(Exit::Error, format!("Cannot start: {error}")))
 }
 
-#[allow(unsafe_code, reason = "it sets an environment variable")]
-fn create_ticket_cache(engine: &Engine, playbooks: &[Playbook]) -> Result<(), Failure> {
-    let hosts = planned_settings(engine, playbooks);
-    // SAFETY: no command starts a thread before its runtime.
-    unsafe { TicketCache::create(hosts.iter().map(|host| &host.connection)) }.map_err(|error| {
-        Failure::new(
-            Exit::Error,
-            format!("Cannot create a Kerberos ticket cache: {error}"),
-        )
-        .hint("Set TMPDIR to a writable folder.")
-    })
-}
-
 /// `show` runs on this thread, so that a slow reader holds up no host.
 pub(crate) fn play(
     engine: &Arc<Engine>,
@@ -66,7 +45,7 @@ pub(crate) fn play(
     inbox: Inbox,
     show: impl FnMut(Event),
 ) -> Result<Finished, Failure> {
-    let (runtime, stop) = start(engine, &playbooks)?;
+    let (runtime, stop) = start()?;
     let (engine, controller, end) = (
         Arc::clone(engine),
         Arc::clone(&engine.controller),

@@ -13,7 +13,6 @@ pub(crate) fn watch() -> io::Result<watch::Receiver<Option<Exit>>> {
     tokio::spawn(async move {
         sender.send_replace(Some(signals.next().await));
         let exit = signals.next().await;
-        winvoke_connection::TicketCache::remove();
         std::process::exit(exit.code().into());
     });
     Ok(receiver)

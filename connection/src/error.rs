@@ -24,6 +24,8 @@ pub struct Error {
     cause: String,
     hint: String,
     pub(crate) ssh: Option<SshRefusal>,
+    /// Another attempt with the same password would count towards locking the account.
+    pub(crate) refuses_password: bool,
 }
 
 /// What `doctor` needs to know about why ssh gave up.
@@ -42,11 +44,26 @@ impl Error {
             cause: cause.into(),
             hint: hint.into(),
             ssh: None,
+            refuses_password: false,
         }
     }
 
     pub(crate) fn with_refusal(self, ssh: Option<SshRefusal>) -> Self {
         Self { ssh, ..self }
+    }
+
+    pub(crate) fn refusing_password(self, refuses_password: bool) -> Self {
+        Self {
+            refuses_password,
+            ..self
+        }
+    }
+
+    pub(crate) fn retold(self, tell: impl FnOnce(&str) -> String) -> Self {
+        Self {
+            cause: tell(&self.cause),
+            ..self
+        }
     }
 
     /// The layer that failed.

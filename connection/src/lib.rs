@@ -6,23 +6,30 @@
 mod child;
 mod diagnose;
 mod error;
+mod kerberos;
 mod local;
 mod process;
 mod psrp;
+mod security;
 mod settings;
 mod ssh;
+mod tls;
 mod winrm;
 
 pub use diagnose::{Step, StepStatus};
 pub use error::{Error, ErrorKind};
+pub use kerberos::outdate_tickets;
 pub use local::LocalSettings;
 pub use process::{Event, Link, Process, Program};
 pub use psrp::PsrpSettings;
 pub use secrecy::SecretString;
 pub use settings::Settings;
 pub use ssh::SshSettings;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub use winrm::own::fuzzing::parse_as_host_bytes;
 pub use winrm::{
-    Kinit, TicketCache, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings, outdate_tickets,
+    CredSspSettings, KerberosSettings, Kinit, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings,
 };
 
 /// A way to reach one host.
@@ -42,6 +49,10 @@ pub trait Connection: Send + Sync {
     fn ends_processes(&self) -> bool {
         false
     }
+
+    /// Lets the next start try a password again that the host has refused. That is otherwise not
+    /// done, as it can lock the account.
+    fn forget_refusal(&self) {}
 
     /// Whether programs run on the controller itself.
     fn is_local(&self) -> bool {

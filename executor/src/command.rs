@@ -45,8 +45,19 @@ async fn collect(process: &mut Process) -> Result<TaskResult, Error> {
             Ok(Event::Stdout(bytes)) => stdout.extend(bytes),
             Ok(Event::Stderr(bytes)) => stderr.extend(bytes),
             Ok(Event::Gap) => gap = true,
-            Ok(Event::Exited(Some(code))) => break code,
-            Ok(Event::Exited(None)) => return Err(unknown("it ended without an exit code")),
+            // Windows has no negative exit codes.
+            Ok(Event::Exited(Some(code))) => break code.cast_unsigned(),
+            Ok(Event::Exited(None)) => {
+                let said = winvoke_shell::decode_stderr(&stderr);
+                let last = said
+                    .lines()
+                    .last()
+                    .map(|line| format!(", after: {line:.500}"));
+                return Err(unknown(&format!(
+                    "it ended without an exit code{}",
+                    last.unwrap_or_default()
+                )));
+            }
             Ok(_) => {}
             Err(error) if gap || !stdout.is_empty() => return Err(unknown(&error.to_string())),
             // Nothing tells whether a silent command, such as a restart, had begun.

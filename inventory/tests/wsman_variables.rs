@@ -51,6 +51,7 @@ fn ports_and_schemes_follow_each_other() {
 fn methods_default_as_in_ansible() {
     for (plugin, changes, expected) in [
         ("winrm", json!({}), vec![Basic]),
+        ("winrm", json!({"ansible_port": 5985}), vec![Ntlm]),
         ("winrm", json!({"ansible_user": "u@REALM"}), vec![Kerberos]),
         (
             "winrm",
@@ -75,6 +76,25 @@ fn methods_default_as_in_ansible() {
             "{changes}"
         );
     }
+}
+
+#[test]
+fn kerberos_has_each_plugins_service_and_delegates_only_if_asked() {
+    let kerberos = |plugin, changes| {
+        let found = read(plugin, changes).unwrap().0.kerberos;
+        (found.service, found.hostname, found.delegate)
+    };
+    assert_eq!(kerberos("winrm", json!({})), ("HTTP".into(), None, false));
+    assert_eq!(kerberos("psrp", json!({})), ("host".into(), None, false));
+    let changes = json!({
+        "ansible_psrp_negotiate_service": "WSMAN",
+        "ansible_psrp_negotiate_hostname_override": "other",
+        "ansible_psrp_negotiate_delegate": "yes",
+    });
+    assert_eq!(
+        kerberos("psrp", changes),
+        ("WSMAN".into(), Some("other".into()), true)
+    );
 }
 
 #[test]
@@ -103,18 +123,13 @@ fn what_cannot_be_honoured_is_named() {
     for (name, value) in [
         ("ansible_winrm_path", json!("/other")),
         ("ansible_winrm_transport", json!("digest")),
-        ("ansible_winrm_kerberos_delegation", json!(true)),
-        ("ansible_winrm_kerberos_hostname_override", json!("other")),
-        ("ansible_winrm_credssp_auth_mechanism", json!("kerberos")),
-        ("ansible_psrp_negotiate_delegate", json!("yes")),
-        ("ansible_psrp_negotiate_service", json!("cifs")),
+        ("ansible_winrm_credssp_auth_mechanism", json!("basic")),
         ("ansible_psrp_cert_validation", json!("no")),
     ] {
         assert!(with(name, value).unwrap_err().contains(name), "{name}");
     }
     for (name, value) in [
-        ("ansible_winrm_send_cbt", json!(false)),
-        ("ansible_psrp_negotiate_service", json!("WSMAN")),
+        ("ansible_winrm_credssp_disable_tlsv1_2", json!(true)),
         ("ansible_psrp_reconnection_retries", json!(3)),
     ] {
         let (_, warnings) = with(name, value).unwrap();

@@ -22,7 +22,6 @@ mod load;
 mod engine;
 
 mod attempt;
-mod logins;
 
 mod builtin;
 
@@ -33,7 +32,6 @@ mod schedule;
 pub use engine::Engine;
 pub use event::{Event, Frontend, HostResult, Prompt, Status, Tally};
 pub use load::{AdHocTask, Listing, listing, pairs, playbook_in_collection};
-pub use logins::planned_settings;
 pub use model::Playbook;
 pub use schedule::run;
 pub use vars::{AdHocScopes, RunOptions};

@@ -24,7 +24,7 @@ use crate::{password, vault};
 /// It contacts no host, and prints nothing. Its methods may block: an inventory can be a script,
 /// and a variable can hold a lookup.
 pub struct Project {
-    pub(crate) engine: Arc<Engine>,
+    engine: Arc<Engine>,
     scopes: AdHocScopes,
     library: Arc<Library>,
     /// It keeps the warnings, apart from those that still wait in the inbox.
@@ -116,8 +116,7 @@ impl Project {
         self.open_host(self.target(host, &TargetKeywords::default())?, connection)
     }
 
-    /// How a host would be reached. [`TicketCache::create`](winvoke_connection::TicketCache::create)
-    /// needs this, for a Kerberos login by password.
+    /// How a host would be reached.
     pub fn settings(&self, host: &str) -> Result<HostSettings, ProjectError> {
         Ok(self
             .target(self.scope(host)?, &TargetKeywords::default())?

@@ -80,11 +80,7 @@ impl SelectedHosts {
     }
 
     /// Runs a play of one task.
-    pub(super) fn play(
-        self,
-        task: AdHocTask,
-        mut reporter: AdHocReporter,
-    ) -> Result<Finished> {
+    pub(super) fn play(self, task: AdHocTask, mut reporter: AdHocReporter) -> Result<Finished> {
         if self.names.is_empty() {
             return Ok(Finished {
                 outcome: Ok(Exit::Success),

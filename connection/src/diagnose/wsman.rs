@@ -3,13 +3,12 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use hyper_util::client::proxy::matcher::Matcher;
-
 use super::certificate::Summary;
 use super::network::{Service, Speech, listen_to};
-use super::{Stage, Step, failed};
+use super::{Stage, Step, StepStatus, failed};
+use crate::winrm::http::proxy_for;
 use crate::winrm::probe::{self, Offer};
-use crate::{ErrorKind, WinrmAuth, WinrmProxy, WinrmSettings};
+use crate::{ErrorKind, WinrmAuth, WinrmProxy, WinrmSettings, kerberos};
 
 /// For each guess at what else a port speaks, once it has failed to speak as expected.
 const GUESS_LIMIT: Duration = Duration::from_secs(5);
@@ -48,19 +47,47 @@ pub(super) async fn examine(
         steps.push(tls(settings, &offer).await?);
     }
     steps.push(methods(settings, &offer)?);
+    let mut usable = settings.auth.iter().filter(|method| offer.has(**method));
+    let step = match usable.next() {
+        Some(WinrmAuth::Kerberos) => ticket(settings).await,
+        Some(WinrmAuth::Certificate) => match offer.check_client_certificate(settings) {
+            Ok(()) => return Ok(()),
+            Err(error) => failed("handshake", &error),
+        },
+        _ => return Ok(()),
+    };
+    steps.push(match step.status {
+        StepStatus::Failed if usable.next().is_none() => return Err(step),
+        StepStatus::Failed => Step::skipped(
+            step.name,
+            format!("{}; the next method will be tried", step.detail),
+        ),
+        _ => step,
+    });
     Ok(())
 }
 
-fn uses_proxy(settings: &WinrmSettings) -> bool {
-    match &settings.proxy {
-        WinrmProxy::Direct => false,
-        WinrmProxy::Url(_) => true,
-        // The HTTP client's own rules, NO_PROXY included.
-        WinrmProxy::Environment => settings
-            .url()
-            .parse()
-            .is_ok_and(|url| Matcher::from_system().intercept(&url).is_some()),
+/// Only the KDC is asked.
+async fn ticket(settings: &WinrmSettings) -> Step {
+    let context = match kerberos::begin(settings, None).await {
+        Ok(context) => context,
+        Err(error) => return failed("ticket", &error),
+    };
+    let ticket = format!("{} has a ticket for {}", context.client, context.service);
+    match (settings.kerberos.delegate, context.delegates()) {
+        (true, false) => Step::failed(
+            "ticket",
+            format!("{ticket}, but it cannot be forwarded, so the host gets none to delegate"),
+            "get it with `kinit -f`, or add -f to ansible_winrm_kinit_args. In Active Directory, the account must not be \
+             \"sensitive and cannot be delegated\", nor in Protected Users",
+        ),
+        (_, true) => Step::passed("ticket", format!("{ticket}, and delegates")),
+        _ => Step::passed("ticket", ticket),
     }
+}
+
+fn uses_proxy(settings: &WinrmSettings) -> bool {
+    proxy_for(settings).is_some()
 }
 
 fn service(settings: &WinrmSettings) -> Service<'_> {
@@ -166,14 +193,7 @@ fn methods(settings: &WinrmSettings, offer: &Offer) -> Result<Step, Step> {
         };
         return Err(Step::failed("methods", cause, fix));
     }
-    let is_offered = |method: &&WinrmAuth| {
-        let mut offered = offer.schemes.iter();
-        offered.any(|scheme| {
-            schemes(**method)
-                .iter()
-                .any(|ours| ours.eq_ignore_ascii_case(scheme))
-        })
-    };
+    let is_offered = |method: &&WinrmAuth| offer.has(**method);
     let offered = match offer.schemes.join(", ") {
         none if none.is_empty() => "no login method".to_owned(),
         some => some,
@@ -205,17 +225,6 @@ const METHODS: [WinrmAuth; 5] = [
     WinrmAuth::Certificate,
 ];
 
-/// The challenges that a method can answer. The first is also its name in WinRM's configuration.
-fn schemes(method: WinrmAuth) -> &'static [&'static str] {
-    match method {
-        WinrmAuth::Ntlm => &["Negotiate", "NTLM"],
-        WinrmAuth::Kerberos => &["Kerberos", "Negotiate"],
-        WinrmAuth::CredSsp => &["CredSSP"],
-        WinrmAuth::Basic => &["Basic"],
-        WinrmAuth::Certificate => &["Certificate"],
-    }
-}
-
 fn name(method: WinrmAuth) -> String {
     method.to_string().to_lowercase()
 }
@@ -230,7 +239,7 @@ fn enabling(method: WinrmAuth) -> String {
         WinrmAuth::CredSsp => "Enable-WSManCredSSP -Role Server -Force".to_owned(),
         _ => format!(
             r"Set-Item WSMan:\localhost\Service\Auth\{} -Value $true",
-            schemes(method)[0]
+            method.schemes()[0]
         ),
     }
 }

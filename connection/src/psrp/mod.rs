@@ -6,6 +6,8 @@ mod settings;
 mod transport;
 mod wire;
 
+use std::sync::{Arc, Mutex};
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use psrp_rs::{PsrpError, RunspacePool};
@@ -14,20 +16,39 @@ use tokio::time::sleep;
 use self::pool::{MAX_RUNSPACES, Pool};
 pub use self::settings::PsrpSettings;
 use self::transport::Transport;
-use crate::winrm::client::Client;
-use crate::winrm::failure::{self, WsmanFailure};
-use crate::winrm::login::with_offer;
-use crate::winrm::{delete, may_pass, open, open_pauses};
+use crate::winrm::failure::{WsmanError, WsmanFailure};
+use crate::winrm::gate::Gate;
+use crate::winrm::login::Client;
+use crate::winrm::service::ShellKind;
+use crate::winrm::shell::{delete, may_pass, open, open_pauses};
 use crate::{Connection, Error, ErrorKind, Link, Process, Program};
 
 const RESOURCE_PREFIX: &str = "http://schemas.microsoft.com/powershell/";
 const EACH_MESSAGE: &str = include_str!("each_message.ps1");
 
-pub(crate) struct Psrp(PsrpSettings);
+pub(crate) struct Psrp {
+    settings: PsrpSettings,
+    gate: Arc<Gate>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum PoolError {
+    #[error("{0}")]
+    Request(WsmanError),
+    /// The host answered, but not in PSRP.
+    #[error(transparent)]
+    Protocol(#[from] PsrpError),
+}
+
+impl From<WsmanError> for PoolError {
+    fn from(error: WsmanError) -> Self {
+        Self::Request(error)
+    }
+}
 
 impl Psrp {
     pub(crate) fn new(settings: PsrpSettings) -> Result<Self, Error> {
-        Client::check(&settings.endpoint).map(|()| Self(settings))
+        Gate::new(&settings.endpoint).map(|gate| Self { settings, gate })
     }
 }
 
@@ -40,23 +61,28 @@ impl Connection for Psrp {
         false
     }
 
+    fn forget_refusal(&self) {
+        self.gate.forget_refusal();
+    }
+
     fn start(&self, program: &Program) -> Process {
-        let (settings, is_optional) = (self.0.clone(), program.is_optional);
+        let (settings, is_optional) = (self.settings.clone(), program.is_optional);
+        let gate = Arc::clone(&self.gate);
         let script = EACH_MESSAGE.replacen("# PROGRAM", &program.message_script, 1);
         Process::spawn(|link| async move {
-            let client = tokio::select! {
-                () = link.stopped() => return Ok(None),
-                client = Client::connect(&settings.endpoint) => client,
-            };
-            let client = with_offer(&settings.endpoint, client).await?;
-            let remote = Remote {
-                client: &client,
-                configuration: &settings.configuration_name,
-                script: &script,
-                link: &link,
+            let (configuration, script, link) = (&settings.configuration_name, &script, &link);
+            let run = async |client: &Client| {
+                Remote {
+                    client,
+                    configuration,
+                    script,
+                    link,
+                }
+                .run(is_optional)
+                .await
             };
             // PSRP has no exit codes.
-            with_offer(&settings.endpoint, remote.run(is_optional).await)
+            gate.with_client(&settings.endpoint, link, run)
                 .await
                 .map(|()| None)
         })
@@ -80,7 +106,8 @@ impl Remote<'_> {
                 Ok(ended) => return ended,
                 Err(error) => error,
             };
-            let passing = failure_of(&error).is_some_and(|failure| may_pass(failure, had_shell));
+            let passing =
+                matches!(&error, PoolError::Request(error) if may_pass(error.kind, had_shell));
             let Some(pause) = pauses.next().filter(|_| passing) else {
                 return Err(self.explain(&error));
             };
@@ -92,42 +119,44 @@ impl Remote<'_> {
     }
 
     /// The outer error means that the program has had no input, so it is safe to start another.
-    async fn run_in_new_shell(&self, had_shell: &mut bool) -> Result<Result<(), Error>, PsrpError> {
+    async fn run_in_new_shell(&self, had_shell: &mut bool) -> Result<Result<(), Error>, PoolError> {
         let Self { client, link, .. } = self;
         let (id, opening) = RunspacePool::<Transport>::build_creation_fragments(1, MAX_RUNSPACES)?;
         let opening = STANDARD.encode(opening);
         let resource = format!("{RESOURCE_PREFIX}{}", self.configuration);
-        let create = client
-            .inner
-            .open_psrp_shell(&client.host, &opening, &resource);
-        let shell = match open(client, link, create).await {
+        let kind = ShellKind::Psrp {
+            resource: &resource,
+            opening: &opening,
+        };
+        let shell = match open(client, link, kind).await {
             None => return Ok(Ok(())),
             Some(Ok(shell)) => shell,
-            Some(Err(error)) if WsmanFailure::of(&error) == WsmanFailure::Gone && !*had_shell => {
-                return Ok(Err(self.unknown_configuration(&error.into())));
+            Some(Err(error)) if error.kind == WsmanFailure::Gone && !*had_shell => {
+                return Ok(Err(self.unknown_configuration(&error)));
             }
             Some(Err(error)) => return Err(error.into()),
         };
         *had_shell = true;
-        let outcome = Pool::run(self, &shell, id).await;
+        let outcome = Pool::run(self, &*shell, id, &Mutex::default()).await;
         delete(client, shell).await;
         outcome
     }
 
-    fn explain(&self, error: &PsrpError) -> Error {
+    fn explain(&self, error: &PoolError) -> Error {
         let Self { configuration, .. } = self;
         let settings = &self.client.settings;
         match error {
-            PsrpError::Winrm(error) => {
-                let explained = failure::explain(settings, error);
-                let hint = match WsmanFailure::of(error) {
-                    WsmanFailure::Denied | WsmanFailure::Fault => format!(
+            PoolError::Request(error) => {
+                let explained = error.explain(settings);
+                let hint = match error.kind {
+                    WsmanFailure::Denied | WsmanFailure::Fault if error.is_fault => format!(
                         "{}; `Get-PSSessionConfiguration {configuration}` shows whether that endpoint is enabled, and for whom",
                         explained.hint()
                     ),
                     _ => return explained,
                 };
                 Error::new(explained.kind(), explained.to_string(), hint)
+                    .refusing_password(explained.refuses_password)
             }
             error => Error::new(
                 ErrorKind::Launch,
@@ -140,7 +169,7 @@ impl Remote<'_> {
         }
     }
 
-    fn unknown_configuration(&self, error: &PsrpError) -> Error {
+    fn unknown_configuration(&self, error: &WsmanError) -> Error {
         let url = self.client.settings.url();
         Error::new(
             ErrorKind::Launch,
@@ -162,13 +191,5 @@ impl Remote<'_> {
             ),
             "winvoke needs FullLanguage mode, which a JEA endpoint does not give; check ansible_psrp_configuration_name, and that no security product stops PowerShell",
         )
-    }
-}
-
-/// `None` if the host answered, but not in PSRP.
-fn failure_of(error: &PsrpError) -> Option<WsmanFailure> {
-    match error {
-        PsrpError::Winrm(error) => Some(WsmanFailure::of(error)),
-        _ => None,
     }
 }

@@ -3,15 +3,15 @@
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering;
 
-use psrp_rs::PsrpError;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
-use winrm_rs::{Shell, WinrmError};
 
+use super::PoolError;
 use super::wire::{Encoder, FragmentDecoder};
-use crate::winrm::client::Client;
-use crate::winrm::failure::WsmanFailure;
-use crate::winrm::pipes::{EMPTY_POLL_INTERVAL, Retry};
+use crate::winrm::failure::{WsmanError, WsmanFailure};
+use crate::winrm::login::Client;
+use crate::winrm::retry::{EMPTY_POLL_INTERVAL, Retry};
+use crate::winrm::service::{Answer, RemoteShell};
 use crate::{Event, Link};
 
 /// A host limits the input of one pipeline, by default to 50 MB.
@@ -29,12 +29,12 @@ pub(super) enum End {
     /// PowerShell refused the script, or the script threw.
     Failed(String),
     /// A request failed. Fragments are numbered, so a lost one spoils the pipeline.
-    Broken(PsrpError),
+    Broken(PoolError),
 }
 
 pub(super) struct Pipeline<'a> {
     pub(super) client: &'a Client,
-    pub(super) shell: &'a Shell<'a>,
+    pub(super) shell: &'a dyn RemoteShell,
     pub(super) command: String,
     pub(super) link: &'a Link,
 }
@@ -56,7 +56,7 @@ impl Pipeline<'_> {
             outcome = &mut sending => match outcome {
                 Ok(()) => receiving.await,
                 // A pipeline that has ended refuses input, and only its output says why.
-                Err(error) if matches!(WsmanFailure::of(&error), WsmanFailure::Fault | WsmanFailure::Gone) => {
+                Err(error) if matches!(error.kind, WsmanFailure::Fault | WsmanFailure::Gone) => {
                     tokio::time::timeout(LAST_WORDS, receiving)
                         .await
                         .unwrap_or(End::Broken(error.into()))
@@ -81,17 +81,17 @@ impl Pipeline<'_> {
         let mut decoder = FragmentDecoder::default();
         loop {
             let asked = Instant::now();
-            let received = match self.shell.receive_next(&self.command).await {
+            let received = match self.shell.receive(&self.command).await {
                 Ok(received) => received,
                 Err(error) => match pause_if_unsent(retry, error).await {
                     Ok(()) => continue,
                     Err(error) => return End::Broken(error.into()),
                 },
             };
-            *retry = Retry::new(self.client.settings.read_timeout);
+            *retry = Retry::new(&self.client.settings);
             let output = match decoder.feed(&received.stdout) {
                 Ok(output) => output,
-                Err(error) => return End::Broken(error),
+                Err(error) => return End::Broken(error.into()),
             };
             if !output.text.is_empty() {
                 self.link.report(Event::Stdout(output.text.into())).await;
@@ -102,7 +102,7 @@ impl Pipeline<'_> {
             match output.end {
                 Some(Err(reason)) => return End::Failed(reason),
                 Some(Ok(())) => return End::Exited,
-                None if received.done => return End::Exited,
+                None if received.is_done => return End::Exited,
                 None if received.stdout.is_empty() => {
                     sleep_until(asked + EMPTY_POLL_INTERVAL).await
                 }
@@ -118,7 +118,7 @@ impl Pipeline<'_> {
         unsent: &mut Option<Vec<u8>>,
         full: &CancellationToken,
         ended: &CancellationToken,
-    ) -> Result<(), WinrmError> {
+    ) -> Answer {
         let mut carried = 0;
         loop {
             let message = match unsent {
@@ -146,13 +146,9 @@ impl Pipeline<'_> {
     }
 
     /// Leaves in `fragments` those that cannot have arrived.
-    async fn send(
-        &self,
-        fragments: &mut VecDeque<Vec<u8>>,
-        ended: &CancellationToken,
-    ) -> Result<(), WinrmError> {
+    async fn send(&self, fragments: &mut VecDeque<Vec<u8>>, ended: &CancellationToken) -> Answer {
         let chunk_size = &self.client.chunk_size;
-        let mut retry = Retry::new(self.client.settings.read_timeout);
+        let mut retry = Retry::new(&self.client.settings);
         while !fragments.is_empty() && !ended.is_cancelled() {
             let (mut chunk, mut count) = (Vec::new(), 0);
             for fragment in &*fragments {
@@ -162,12 +158,12 @@ impl Pipeline<'_> {
                 chunk.extend(fragment);
                 count += 1;
             }
-            let Err(error) = self.shell.send_input(&self.command, &chunk, false).await else {
-                retry = Retry::new(self.client.settings.read_timeout);
+            let Err(error) = self.shell.send(&self.command, &chunk).await else {
+                retry = Retry::new(&self.client.settings);
                 fragments.drain(..count);
                 continue;
             };
-            match WsmanFailure::of(&error) {
+            match error.kind {
                 WsmanFailure::TooLarge if count > 1 => {
                     chunk_size.store(chunk.len() / 2, Ordering::Relaxed)
                 }
@@ -187,8 +183,8 @@ impl Pipeline<'_> {
 }
 
 /// Only a request that never left may be repeated on the same pipeline.
-async fn pause_if_unsent(retry: &mut Retry, error: WinrmError) -> Result<(), WinrmError> {
-    match WsmanFailure::of(&error) {
+async fn pause_if_unsent(retry: &mut Retry, error: WsmanError) -> Answer {
+    match error.kind {
         WsmanFailure::NotConnected => retry.pause(error).await,
         _ => Err(error),
     }

@@ -1,18 +1,20 @@
 //! Keeps one pipeline running in a pool, and replaces it after any loss.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
 use psrp_rs::{PsrpError, RunspacePool};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use uuid::Uuid;
-use winrm_rs::Shell;
+use winvoke_conventions::lock;
 
 use super::pipeline::{End, Pipeline};
 use super::transport::{Transport, command_id};
 use super::wire::Encoder;
-use super::{Remote, failure_of};
-use crate::winrm::failure::WsmanFailure;
-use crate::winrm::pipes::{RECEIVE_FAULTS, Retry};
+use super::{PoolError, Remote};
+use crate::winrm::failure::{WsmanError, WsmanFailure};
+use crate::winrm::retry::Retry;
+use crate::winrm::service::RemoteShell;
 use crate::{Error, Event};
 
 /// Spare runspaces, opened on demand, keep a new pipeline from waiting behind abandoned ones.
@@ -26,9 +28,10 @@ const WORN_AT_UNSTOPPED: usize = 8;
 
 pub(super) struct Pool<'a> {
     remote: &'a Remote<'a>,
-    shell: &'a Shell<'a>,
+    shell: &'a dyn RemoteShell,
     runspaces: RunspacePool<Transport<'a>>,
     abandoned: UnboundedSender<Uuid>,
+    failure: &'a Mutex<Option<WsmanError>>,
     pipelines: usize,
     /// Whether a pipeline has run, and so may have been given a message.
     started: bool,
@@ -38,14 +41,16 @@ impl<'a> Pool<'a> {
     /// Runs until the program ends or is stopped. The outer error means that it had no input.
     pub(super) async fn run(
         remote: &'a Remote<'a>,
-        shell: &'a Shell<'a>,
+        shell: &'a dyn RemoteShell,
         id: Uuid,
-    ) -> Result<Result<(), Error>, PsrpError> {
+        failure: &'a Mutex<Option<WsmanError>>,
+    ) -> Result<Result<(), Error>, PoolError> {
         let (abandoned, to_stop) = mpsc::unbounded_channel();
         let transport = Transport {
             shell,
             abandoned: abandoned.clone(),
             received: 0,
+            failure,
         };
         let opening = tokio::time::timeout(
             OPEN_DEADLINE.max(remote.client.settings.read_timeout),
@@ -55,13 +60,14 @@ impl<'a> Pool<'a> {
         let runspaces = tokio::select! {
             biased;
             () = remote.link.stopped() => return Ok(Ok(())),
-            opened = opening => opened.map_err(too_slow)??,
+            opened = opening => opened.map_err(too_slow)?.map_err(|error| cause(failure, error))?,
         };
         let mut pool = Self {
             remote,
             shell,
             runspaces,
             abandoned,
+            failure,
             pipelines: 0,
             started: false,
         };
@@ -75,9 +81,9 @@ impl<'a> Pool<'a> {
         outcome
     }
 
-    async fn run_pipelines(&mut self) -> Result<Result<(), Error>, PsrpError> {
+    async fn run_pipelines(&mut self) -> Result<Result<(), Error>, PoolError> {
         let Remote { client, link, .. } = self.remote;
-        let mut retry = Retry::new(client.settings.read_timeout);
+        let mut retry = Retry::new(&client.settings);
         let mut unsent = None;
         loop {
             let error = match self.start_pipeline().await {
@@ -104,45 +110,54 @@ impl<'a> Pool<'a> {
                     }
                 }
             };
-            let error = match (failure_of(&error), error) {
-                (Some(WsmanFailure::Gone), _) => return Ok(Ok(())),
-                // A host that keeps answering with faults has lost its process, or run out.
-                (Some(WsmanFailure::Fault), error) if retry.faults >= RECEIVE_FAULTS => {
+            let PoolError::Request(error) = error else {
+                return Ok(Err(self.remote.explain(&error)));
+            };
+            let error = match error.kind {
+                WsmanFailure::Gone => return Ok(Ok(())),
+                WsmanFailure::Fault if retry.has_only_faults_left() => {
                     link.report(Event::Stderr(format!("{error}\n").into()))
                         .await;
                     return Ok(Ok(()));
                 }
-                (Some(WsmanFailure::Denied | WsmanFailure::TooLarge), error) => error,
-                (_, PsrpError::Winrm(error)) => match retry.pause(error).await {
+                WsmanFailure::Denied | WsmanFailure::TooLarge => error,
+                _ => match retry.pause(error).await {
                     Ok(()) => continue,
-                    Err(error) => error.into(),
+                    Err(error) => error,
                 },
-                (_, error) => error,
             };
-            return Ok(Err(self.remote.explain(&error)));
+            return Ok(Err(self.remote.explain(&error.into())));
         }
     }
 
-    async fn start_pipeline(&mut self) -> Result<Uuid, PsrpError> {
+    async fn start_pipeline(&mut self) -> Result<Uuid, PoolError> {
         self.pipelines += 1;
         if self.pipelines == WORN_AT_PIPELINES {
             self.remote.link.report(Event::Worn).await;
         }
         let pipeline = psrp_rs::Pipeline::new(self.remote.script).with_input(true);
-        Ok(pipeline.start(&mut self.runspaces).await?.pid())
+        let started = pipeline.start(&mut self.runspaces).await;
+        Ok(started.map_err(|error| cause(self.failure, error))?.pid())
     }
 }
 
+fn cause(failure: &Mutex<Option<WsmanError>>, error: PsrpError) -> PoolError {
+    lock(failure)
+        .take()
+        .map_or(error.into(), PoolError::Request)
+}
+
 /// Frees the runspaces of abandoned pipelines, beside the work that goes on without them.
-async fn stop_pipelines(remote: &Remote<'_>, shell: &Shell<'_>, mut ids: UnboundedReceiver<Uuid>) {
+async fn stop_pipelines(
+    remote: &Remote<'_>,
+    shell: &dyn RemoteShell,
+    mut ids: UnboundedReceiver<Uuid>,
+) {
     let mut unstopped = 0;
     while let Some(id) = ids.recv().await {
-        let mut retry = Retry::new(remote.client.settings.read_timeout);
-        while let Err(error) = shell.signal_ctrl_c(&command_id(id)).await {
-            let passing = matches!(
-                WsmanFailure::of(&error),
-                WsmanFailure::Cut | WsmanFailure::NotConnected
-            );
+        let mut retry = Retry::new(&remote.client.settings);
+        while let Err(error) = shell.stop_pipeline(&command_id(id)).await {
+            let passing = matches!(error.kind, WsmanFailure::Cut | WsmanFailure::NotConnected);
             if !passing || retry.pause(error).await.is_err() {
                 unstopped += 1;
                 if unstopped == WORN_AT_UNSTOPPED {

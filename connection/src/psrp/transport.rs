@@ -1,5 +1,7 @@
 //! What psrp-rs needs to open a pool and to create its pipelines (MS-PSRP 3.1.5.3).
 
+use std::sync::Mutex;
+
 use async_trait::async_trait;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -8,19 +10,28 @@ use psrp_rs::{PsrpError, PsrpTransport, Result};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::{Instant, sleep_until};
 use uuid::Uuid;
-use winrm_rs::Shell;
+use winvoke_conventions::lock;
 
-use crate::winrm::failure::WsmanFailure;
-use crate::winrm::pipes::EMPTY_POLL_INTERVAL;
+use crate::winrm::failure::{WsmanError, WsmanFailure};
+use crate::winrm::retry::EMPTY_POLL_INTERVAL;
+use crate::winrm::service::RemoteShell;
 
 /// A pool opens with three short messages.
 const OPENING_LIMIT: usize = 4 * 1024 * 1024;
 
 pub(super) struct Transport<'a> {
-    pub(super) shell: &'a Shell<'a>,
+    pub(super) shell: &'a dyn RemoteShell,
     /// Takes the pipelines that may exist although their creation failed.
     pub(super) abandoned: UnboundedSender<Uuid>,
     pub(super) received: usize,
+    /// The request that failed, for which the errors of psrp-rs have no room.
+    pub(super) failure: &'a Mutex<Option<WsmanError>>,
+}
+
+impl Transport<'_> {
+    fn fail(&self, error: WsmanError) -> PsrpError {
+        PsrpError::Protocol(lock(self.failure).insert(error).to_string())
+    }
 }
 
 /// Windows writes command ids in upper case.
@@ -33,9 +44,13 @@ impl PsrpTransport for Transport<'_> {
     async fn recv_chunk(&mut self) -> Result<Vec<u8>> {
         loop {
             let asked = Instant::now();
-            let output = self.shell.receive_next("").await?;
+            let output = self
+                .shell
+                .receive("")
+                .await
+                .map_err(|error| self.fail(error))?;
             self.received += output.stdout.len();
-            if output.done || self.received > OPENING_LIMIT {
+            if output.is_done || self.received > OPENING_LIMIT {
                 return Err(PsrpError::Protocol("the runspace pool did not open".into()));
             }
             if !output.stdout.is_empty() {
@@ -52,20 +67,17 @@ impl PsrpTransport for Transport<'_> {
             // Only the first fragment may travel in the Command.
             let mut fragments = fragments.chunks(FRAGMENT_HEADER_LEN + MAX_FRAGMENT_PAYLOAD);
             let first = STANDARD.encode(fragments.next().unwrap_or_default());
-            self.shell.start_command_with_id("", &[&first], &id).await?;
+            self.shell.start_pipeline(&id, &first).await?;
             for fragment in fragments {
-                self.shell.send_input(&id, fragment, false).await?;
+                self.shell.send(&id, fragment).await?;
             }
             Ok(())
         };
-        creating.await.map_err(|error| {
-            if matches!(
-                WsmanFailure::of(&error),
-                WsmanFailure::Cut | WsmanFailure::TimedOut
-            ) {
+        creating.await.map_err(|error: WsmanError| {
+            if matches!(error.kind, WsmanFailure::Cut | WsmanFailure::TimedOut) {
                 self.abandoned.send(pipeline).ok();
             }
-            PsrpError::Winrm(error)
+            self.fail(error)
         })
     }
 

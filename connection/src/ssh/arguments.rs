@@ -122,6 +122,10 @@ fn quoted_path(path: &Path) -> String {
     quoted(&path.to_string_lossy().replace('%', "%%"))
 }
 
+/// PowerShell as the default shell would turn any exit code into 1. cmd reads no second line, sh
+/// leaves at the second, and only PowerShell gets to the third.
+pub(super) const KEEP_EXIT_CODE: &str = "\n${winvoke-exit}\nInvoke-Expression 'if ($null -eq $LASTEXITCODE) { exit 1 }; exit $LASTEXITCODE'";
+
 /// A line that cmd, PowerShell and sh all read alike.
 pub(super) fn launch_line(interpreter: &str, script: &str) -> Result<String, Error> {
     let arguments = winvoke_shell::launch_args(script).join(" ");

@@ -57,7 +57,13 @@ impl Ssh {
 impl Connection for Ssh {
     fn start(&self, program: &Program) -> Process {
         let settings = Arc::clone(&self.0);
-        let line = arguments::launch_line(&settings.interpreter, &program.script);
+        let ending = if program.acts_at_once {
+            arguments::KEEP_EXIT_CODE
+        } else {
+            ""
+        };
+        let line = arguments::launch_line(&settings.interpreter, &program.script)
+            .map(|line| line + ending);
         Process::spawn(|link| async move { run(&settings, &line?, &link).await })
     }
 }

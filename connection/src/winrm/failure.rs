@@ -1,58 +1,14 @@
-//! Classifies and explains winrm-rs errors. A fault's text is localised, so only its subcode
+//! Why a request failed, for either client. A fault's text is localised, so only its subcode
 //! decides anything.
 
-use std::error::Error as _;
+use std::error::Error as StdError;
+use std::time::Duration;
+use std::{fmt, io, iter};
 
-use winrm_rs::{SoapError, WinrmError};
+use rustls::AlertDescription as Alert;
 
 use super::{WinrmAuth, WinrmProxy, WinrmSettings};
-use crate::{Error, ErrorKind};
-
-/// How winrm-rs begins its report of an HTTP status other than a login challenge.
-const NO_CHALLENGE: &str = "expected 401 for NTLM negotiate, got ";
-/// The steps of CredSSP at which no credentials have been sent.
-const BEFORE_CREDENTIALS: [&str; 2] = ["CredSSP: TLS handshake round", "CredSSP: NTLM negotiate"];
-/// How winrm-rs begins its refusal of an address.
-const INVALID_HOST: &str = "invalid host ";
-/// How it reports a bare 401 to Basic and to a client certificate.
-const REFUSALS: [&str; 2] = ["HTTP 401 Unauthorized from", "Certificate auth HTTP 40"];
-/// CredSSP has its own HTTP client, whose failures are text. These come before any request.
-const UNSENT: [&str; 6] = [
-    "CredSSP TCP connect",
-    "CredSSP outer TLS",
-    "CredSSP: TCP connect",
-    "CredSSP: the proxy",
-    "CredSSP: proxy",
-    "TLS handshake refused",
-];
-/// Failures of an exchange that say nothing about the credentials.
-const BROKEN: [&str; 11] = [
-    "HTTP ",
-    "Certificate auth HTTP ",
-    "CredSSP HTTP ",
-    "CredSSP read",
-    "CredSSP write",
-    "CredSSP flush",
-    "CredSSP: connection closed",
-    "CredSSP: server closed",
-    "Kerberos message encryption",
-    "server answered a sealed",
-    "the server closes the connection",
-];
-/// How it begins a failure to get a ticket for the host.
-const NO_SERVICE_TICKET: &str = "Kerberos init: ";
-/// How rustls begins its report of the peer's refusal.
-const TLS_ALERT: &str = "received fatal alert";
-
-/// Whether a TLS alert refuses the client's certificate.
-fn is_about_certificate(error: &WinrmError) -> bool {
-    let cause = root_cause(error);
-    cause.contains("Certificate") || cause.contains("UnknownCA")
-}
-
-fn starts_with_any(text: &str, beginnings: &[&str]) -> bool {
-    beginnings.iter().any(|start| text.starts_with(start))
-}
+use crate::{Error, ErrorKind, tls};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WsmanFailure {
@@ -72,99 +28,208 @@ pub(crate) enum WsmanFailure {
     Fault,
 }
 
-impl WsmanFailure {
-    pub(crate) fn of(error: &WinrmError) -> Self {
-        match error {
-            WinrmError::Http(_)
-                if root_cause(error).starts_with(TLS_ALERT) && is_about_certificate(error) =>
-            {
-                Self::Denied
+#[derive(Clone, Debug)]
+pub(crate) struct WsmanError {
+    pub(crate) kind: WsmanFailure,
+    /// The service itself answered, so the login was accepted.
+    pub(crate) is_fault: bool,
+    cause: String,
+    detail: Detail,
+}
+
+#[derive(Clone, Debug)]
+enum Detail {
+    None,
+    /// The cause is the HTTP status that came in place of a challenge.
+    NoChallenge,
+    RefusedPassword,
+    /// The host hung up.
+    Reset,
+    Tls(Box<rustls::Error>),
+    /// It needs no further words.
+    Explained(Box<Error>),
+}
+
+impl WsmanError {
+    pub(crate) fn new(kind: WsmanFailure, cause: impl Into<String>) -> Self {
+        Self {
+            kind,
+            is_fault: false,
+            cause: cause.into(),
+            detail: Detail::None,
+        }
+    }
+
+    pub(crate) fn timed_out(limit: Duration) -> Self {
+        Self::new(
+            WsmanFailure::TimedOut,
+            format!("no answer came within {} s", limit.as_secs()),
+        )
+    }
+
+    pub(super) fn refusal(cause: impl Into<String>, is_of_password: bool) -> Self {
+        let detail = if is_of_password {
+            Detail::RefusedPassword
+        } else {
+            Detail::None
+        };
+        Self {
+            detail,
+            ..Self::new(WsmanFailure::Denied, cause)
+        }
+    }
+
+    /// While the service restarts, Windows itself answers on its port, with 404 or 503.
+    pub(super) fn without_challenge(status: impl Into<String>) -> Self {
+        Self {
+            detail: Detail::NoChallenge,
+            ..Self::new(WsmanFailure::NotConnected, status)
+        }
+    }
+
+    /// `text` may be empty.
+    pub(super) fn of_fault(subcode: &str, text: &str) -> Self {
+        let name = subcode.rsplit([':', '/']).next().unwrap_or_default();
+        let kind = match name {
+            "TimedOut" => WsmanFailure::TimedOut,
+            "EncodingLimit" => WsmanFailure::TooLarge,
+            "InvalidSelectors" | "DestinationUnreachable" => WsmanFailure::Gone,
+            "AccessDenied" => WsmanFailure::Denied,
+            _ => WsmanFailure::Fault,
+        };
+        let text = match (text, name) {
+            ("", "QuotaLimit") => "a quota of WinRM is used up, such as MaxShellsPerUser",
+            ("", "InternalError") => {
+                "the service failed, as it does when a quota such as MaxShellsPerUser is used up"
             }
-            WinrmError::Http(http) if http.is_connect() => Self::NotConnected,
-            WinrmError::Http(http) if http.is_timeout() => Self::TimedOut,
-            WinrmError::Timeout(_) => Self::TimedOut,
-            // An answer that cannot be read says nothing about its request.
-            WinrmError::Soap(SoapError::ParseError(_)) => Self::Cut,
-            WinrmError::Soap(SoapError::Fault { code, .. }) => match code.rsplit([':', '/']).next()
-            {
-                Some("TimedOut") => Self::TimedOut,
-                Some("EncodingLimit") => Self::TooLarge,
-                Some("InvalidSelectors" | "DestinationUnreachable") => Self::Gone,
-                Some("AccessDenied") => Self::Denied,
-                _ => Self::Fault,
-            },
-            // winrm-rs exposes an HTTP status only in its own, fixed, words.
-            _ if error.to_string().contains("HTTP 413") => Self::TooLarge,
-            // While the service restarts, Windows itself answers on its port, with 404 or 503.
-            WinrmError::AuthFailed(text) if text.starts_with(NO_CHALLENGE) => Self::NotConnected,
-            WinrmError::AuthFailed(text)
-                if starts_with_any(text, &BEFORE_CREDENTIALS)
-                    && text.contains("expected 401, got") =>
-            {
-                Self::NotConnected
+            ("", _) => "the service gave no reason",
+            _ => text,
+        };
+        Self {
+            is_fault: true,
+            ..Self::new(kind, format!("{text} [{name}]"))
+        }
+    }
+
+    /// A failure of the network or of TLS, in the words of its innermost cause.
+    pub(super) fn caused(kind: WsmanFailure, error: &(dyn StdError + 'static)) -> Self {
+        // An `io::Error` leaves what it wraps out of its sources.
+        let chain = iter::successors(Some(error), |&error| {
+            match error.downcast_ref::<io::Error>() {
+                Some(wrapper) => wrapper.get_ref().map(|inner| inner as _),
+                None => error.source(),
             }
-            WinrmError::AuthFailed(text) if starts_with_any(text, &UNSENT) => Self::NotConnected,
-            // A refusal must never pass for a broken connection: retrying it locks the account.
-            WinrmError::AuthFailed(text)
-                if starts_with_any(text, &REFUSALS) || !starts_with_any(text, &BROKEN) =>
-            {
-                Self::Denied
+        });
+        let mut caused = Self::new(kind, "");
+        for cause in chain {
+            caused.cause = cause.to_string();
+            let io_kind = cause.downcast_ref::<io::Error>().map(io::Error::kind);
+            if let Some(io::ErrorKind::ConnectionReset | io::ErrorKind::UnexpectedEof) = io_kind {
+                caused.detail = Detail::Reset;
             }
-            WinrmError::CredSsp(_) => Self::Denied,
-            _ => Self::Cut,
+            if let Some(tls) = cause.downcast_ref::<rustls::Error>() {
+                if refuses_client_certificate(tls) {
+                    caused.kind = WsmanFailure::Denied;
+                }
+                caused.detail = Detail::Tls(tls.clone().into());
+                break;
+            }
+        }
+        caused
+    }
+
+    pub(super) fn refuses_password(&self) -> bool {
+        match &self.detail {
+            Detail::Explained(error) => error.refuses_password,
+            detail => matches!(detail, Detail::RefusedPassword),
+        }
+    }
+
+    pub(crate) fn explain(&self, settings: &WinrmSettings) -> Error {
+        let (url, cause, names) = (settings.url(), &self.cause, settings.variables);
+        if let Detail::Tls(error) = &self.detail
+            && let Some(outdated) = tls::outdated(&format!("the TLS of {url}"), error)
+        {
+            return outdated;
+        }
+        let (kind, cause, hint) = match (self.kind, &self.detail) {
+            (_, Detail::Explained(error)) if error.kind() != ErrorKind::Login => return (**error).clone(),
+            (_, Detail::Explained(error)) => return error.clone().retold(|cause| format!("{} failed at {url}: {cause}", login(settings))),
+            (WsmanFailure::Denied, _) => return refusal(settings, cause).refusing_password(self.refuses_password()),
+            (_, Detail::NoChallenge) => (
+                ErrorKind::Network,
+                format!("{url} answered HTTP {cause} instead of asking for a login"),
+                "check that ansible_port is WinRM's, that its service runs, and that no proxy is in the way".into(),
+            ),
+            (_, Detail::Tls(error)) if matches!(**error, rustls::Error::InvalidCertificate(_)) => (
+                ErrorKind::Trust,
+                format!("the certificate of {url} is not trusted: {cause}"),
+                format!("set {} to its authority, or {}=ignore", names.ca_bundle, names.validation),
+            ),
+            // Windows hangs up without an alert.
+            (WsmanFailure::NotConnected, Detail::Reset) if settings.https => (
+                ErrorKind::Network,
+                format!("cannot connect to {url}, which hung up in the TLS handshake: {cause}"),
+                format!("check that {} matches this port, that the listener has a certificate, and its ciphers: {}", names.scheme, tls::OLD_CIPHERS),
+            ),
+            (WsmanFailure::NotConnected, _) => (
+                ErrorKind::Network,
+                format!("cannot connect to {url}: {cause}"),
+                format!("check ansible_host, ansible_port and {}{}, and that WinRM listens there (`winrm quickconfig`)", names.scheme, proxy_hint(settings)),
+            ),
+            (WsmanFailure::Cut | WsmanFailure::TimedOut, _) => (
+                ErrorKind::Network,
+                format!("{url} stopped answering: {cause}"),
+                format!("check that the host is up, and that {} matches this port", names.scheme),
+            ),
+            (WsmanFailure::TooLarge | WsmanFailure::Gone | WsmanFailure::Fault, _) => (
+                ErrorKind::Launch,
+                format!("{url} refused the request: {cause}"),
+                "check the limits that `winrm get winrm/config` shows on the host".into(),
+            ),
+        };
+        Error::new(kind, cause, hint)
+    }
+}
+
+/// Such a failure ends a logon, and is not tried again.
+impl From<Error> for WsmanError {
+    fn from(error: Error) -> Self {
+        let refusal = Self::new(WsmanFailure::Denied, error.to_string());
+        Self {
+            detail: Detail::Explained(error.into()),
+            ..refusal
         }
     }
 }
 
-pub(crate) fn explain(settings: &WinrmSettings, error: &WinrmError) -> Error {
-    let url = settings.url();
-    let cause = root_cause(error);
-    let names = settings.variables;
-    if let Some(status) = cause.strip_prefix(NO_CHALLENGE) {
-        return Error::new(
-            ErrorKind::Network,
-            format!("{url} answered HTTP {status} instead of asking for a login"),
-            "check that ansible_port is WinRM's, that its service runs, and that no proxy is in the way",
-        );
+impl fmt::Display for WsmanError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.cause)
     }
-    match WsmanFailure::of(error) {
-        WsmanFailure::Denied if cause.starts_with(INVALID_HOST) => Error::new(
-            ErrorKind::Settings,
-            format!("`{}` is not a host name or an address", settings.host),
-            "set ansible_host to a bare name or address; the port and scheme have their own variables",
-        ),
-        WsmanFailure::NotConnected if cause.contains("certificate") => Error::new(
-            ErrorKind::Trust,
-            format!("the certificate of {url} is not trusted: {cause}"),
-            format!(
-                "set {} to its authority, or {}=ignore",
-                names.ca_bundle, names.validation
-            ),
-        ),
-        WsmanFailure::NotConnected => Error::new(
-            ErrorKind::Network,
-            format!("cannot connect to {url}: {cause}"),
-            format!(
-                "check ansible_host, ansible_port and {}{}, and that WinRM listens there (`winrm quickconfig`)",
-                names.scheme,
-                proxy_hint(settings)
-            ),
-        ),
-        WsmanFailure::Cut | WsmanFailure::TimedOut => Error::new(
-            ErrorKind::Network,
-            format!("{url} stopped answering: {cause}"),
-            format!(
-                "check that the host is up, and that {} matches this port",
-                names.scheme
-            ),
-        ),
-        WsmanFailure::Denied => refusal(settings, &cause),
-        WsmanFailure::TooLarge | WsmanFailure::Gone | WsmanFailure::Fault => Error::new(
-            ErrorKind::Launch,
-            format!("{url} refused the request: {cause}"),
-            "check the limits that `winrm get winrm/config` shows on the host",
-        ),
-    }
+}
+
+fn refuses_client_certificate(error: &rustls::Error) -> bool {
+    matches!(
+        error,
+        rustls::Error::AlertReceived(
+            Alert::UnknownCA
+                | Alert::BadCertificate
+                | Alert::UnsupportedCertificate
+                | Alert::CertificateRevoked
+                | Alert::CertificateExpired
+                | Alert::CertificateUnknown
+                | Alert::CertificateRequired
+        )
+    )
+}
+
+pub(super) fn invalid_host(settings: &WinrmSettings) -> Error {
+    Error::new(
+        ErrorKind::Settings,
+        format!("`{}` is not a host name or an address", settings.host),
+        "set ansible_host to a bare name or address; the port and scheme have their own variables",
+    )
 }
 
 fn proxy_hint(settings: &WinrmSettings) -> String {
@@ -188,20 +253,10 @@ fn proxy_hint(settings: &WinrmSettings) -> String {
 
 fn refusal(settings: &WinrmSettings, cause: &str) -> Error {
     let names = settings.variables;
-    if let Some(cause) = cause.strip_prefix(NO_SERVICE_TICKET) {
-        return Error::new(
-            ErrorKind::Login,
-            format!(
-                "cannot get a Kerberos ticket for the service HTTP/{}: {cause}",
-                settings.host
-            ),
-            "set ansible_host to the host's full name in the domain, not an address or an alias; `setspn -L HOST` lists its names",
-        );
-    }
     let method = settings.auth.first().copied().unwrap_or(WinrmAuth::Ntlm);
     let likely = match method {
         WinrmAuth::Ntlm => "check ansible_user and ansible_password, that Negotiate is offered".to_owned(),
-        WinrmAuth::Kerberos => "check both clocks, that HTTP/HOST belongs to the host's own account (`setspn -Q`)".to_owned(),
+        WinrmAuth::Kerberos => format!("check both clocks, that {} belongs to the host's own account (`setspn -Q`)", settings.service_name()),
         WinrmAuth::CredSsp => "check ansible_user and ansible_password, that CredSSP is offered (`Enable-WSManCredSSP -Role Server`)".to_owned(),
         WinrmAuth::Basic => format!(
             "Basic is off by default, takes only local accounts, and over HTTP needs AllowUnencrypted: try {}=ntlm, or check ansible_user and ansible_password",
@@ -212,15 +267,12 @@ fn refusal(settings: &WinrmSettings, cause: &str) -> Error {
             names.certificate
         ),
     };
-    let whose = match (method, settings.user.as_str()) {
-        (WinrmAuth::Certificate, _) | (_, "") => String::new(),
-        (_, user) => format!(" of `{user}`"),
-    };
     Error::new(
         ErrorKind::Login,
         format!(
-            "{} refused the {method} login{whose}: {}",
+            "{} refused {}: {}",
             settings.url(),
+            login(settings),
             cause.trim_end_matches([':', ' '])
         ),
         format!(
@@ -229,13 +281,12 @@ fn refusal(settings: &WinrmSettings, cause: &str) -> Error {
     )
 }
 
-pub(super) fn root_cause(error: &WinrmError) -> String {
-    match error {
-        WinrmError::Http(http) => std::iter::successors(http.source(), |&cause| cause.source())
-            .last()
-            .map_or_else(|| http.to_string(), ToString::to_string),
-        WinrmError::AuthFailed(text) => text.clone(),
-        WinrmError::Soap(fault) => fault.to_string(),
-        other => other.to_string(),
+fn login(settings: &WinrmSettings) -> String {
+    match (
+        settings.auth.first().unwrap_or(&WinrmAuth::Ntlm),
+        settings.user.as_str(),
+    ) {
+        (method @ WinrmAuth::Certificate, _) | (method, "") => format!("the {method} login"),
+        (method, user) => format!("the {method} login of `{user}`"),
     }
 }

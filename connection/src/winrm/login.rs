@@ -1,69 +1,128 @@
-//! Chooses among the login methods. Each is tried at most once, since failures lock accounts.
+//! Chooses among the login methods. A password is tried once, since failures lock accounts.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
 use tokio::time::timeout;
-use winrm_rs::{SoapError, WinrmError};
+use winvoke_conventions::lock;
 
-use super::client::Client;
-use super::{WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings, failure, probe};
+use super::failure::WsmanError;
+use super::gate::FirstLogon;
+use super::library::LibraryClient;
+use super::own::OwnClient;
+use super::probe::{self, Offer};
+use super::service::ShellService;
+use super::{WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings};
 use crate::{Error, ErrorKind};
 
-/// Deleting a shell that cannot exist proves a login, and changes nothing.
-const NO_SHELL: &str = "00000000-0000-0000-0000-000000000000";
+/// Base64 makes this share fill an envelope, with room left for headers.
+const CHUNK_PERCENT: usize = 72;
 const OFFER_DEADLINE: Duration = Duration::from_secs(5);
+/// What Kerberos allows by default.
+const MOST_CLOCK_SKEW: Duration = Duration::from_secs(300);
 
-/// The method that last worked for a listener, user and list. It goes first at the next logon,
-/// so that replacing a worker does not repeat the failures before it.
-static ACCEPTED: Mutex<BTreeMap<String, WinrmAuth>> = Mutex::new(BTreeMap::new());
+/// Windows logs on once per TCP connection, so each new logon needs a client of its own.
+pub(crate) struct Client {
+    pub(crate) service: Box<dyn ShellService>,
+    /// Its `auth` holds only the method in use.
+    pub(crate) settings: WinrmSettings,
+    /// The most input that one Send may carry. It shrinks when the host refuses an envelope.
+    pub(crate) chunk_size: AtomicUsize,
+    pub(super) first_logon: Mutex<Option<FirstLogon>>,
+}
 
-/// Succeeds if at least one method could work.
+impl Client {
+    /// Fetches what `method` needs beforehand. No credentials go to the host yet.
+    async fn prepare(settings: &WinrmSettings, method: WinrmAuth) -> Result<Self, Error> {
+        usable(settings, method)?;
+        let settings = settings.with_only(method);
+        tracing::debug!(
+            "logging on to {} as {} with {method}",
+            settings.url(),
+            settings.user
+        );
+        let mut pin = None;
+        if method == WinrmAuth::Certificate {
+            probe::offer(&settings)
+                .await?
+                .check_client_certificate(&settings)?;
+        } else if method == WinrmAuth::Basic && settings.https && !settings.verify_certificate {
+            // winrm-rs sends a password only to a certificate that it has checked in some way.
+            pin = probe::offer(&settings).await?.fingerprint();
+        }
+        Ok(Self {
+            service: service(&settings, pin.as_deref())?,
+            chunk_size: AtomicUsize::new(settings.max_envelope_size as usize / 100 * CHUNK_PERCENT),
+            first_logon: Mutex::default(),
+            settings,
+        })
+    }
+
+    /// Lets the logons go ahead that have waited for the host's verdict on this one.
+    pub(super) fn note_accepted(&self) {
+        if let Some(logon) = lock(&self.first_logon).take() {
+            logon.accepted(self.settings.auth[0]);
+        }
+    }
+}
+
+fn service(settings: &WinrmSettings, pin: Option<&str>) -> Result<Box<dyn ShellService>, Error> {
+    Ok(match settings.auth[0] {
+        WinrmAuth::Kerberos | WinrmAuth::CredSsp => Box::new(OwnClient::new(settings)?),
+        _ => Box::new(LibraryClient::new(settings, pin)?),
+    })
+}
+
+/// Succeeds if at least one method could work. Nothing is sent.
 pub(super) fn check(settings: &WinrmSettings) -> Result<(), Error> {
+    // Reading the system's certificates costs as much as several tasks.
+    let can_fail = settings.ca_bundle.is_some()
+        || settings.client_certificate.is_some()
+        || matches!(settings.proxy, WinrmProxy::Url(_));
+    let buildable = |method| {
+        can_fail
+            .then(|| service(&settings.with_only(method), None))
+            .transpose()
+    };
     let mut failures = Vec::new();
     for method in methods(settings) {
-        match usable(settings, method).and_then(|()| buildable(settings, method)) {
-            Ok(()) => return Ok(()),
+        match usable(settings, method).and_then(|()| buildable(method)) {
+            Ok(_) => return Ok(()),
             Err(error) => failures.push((method, error)),
         }
     }
     Err(all_failed(settings, failures))
 }
 
-/// winrm-rs reads the system's certificates for each client, which costs as much as several tasks.
-fn buildable(settings: &WinrmSettings, method: WinrmAuth) -> Result<(), Error> {
-    let files = [&settings.ca_bundle, &settings.client_certificate];
-    let can_fail = method != WinrmAuth::Ntlm
-        || files.iter().any(|file| file.is_some())
-        || matches!(settings.proxy, WinrmProxy::Url(_));
-    match can_fail {
-        true => Client::new(settings, method, None).map(drop),
-        false => Ok(()),
-    }
-}
-
 /// A single method is proved by the caller's first request; one of several, by a request here.
-pub(super) async fn choose(settings: &WinrmSettings) -> Result<Client, Error> {
+/// The one that was `accepted` before goes first.
+pub(super) async fn choose(
+    settings: &WinrmSettings,
+    accepted: Option<WinrmAuth>,
+) -> Result<Client, Error> {
     let mut methods = methods(settings);
     if let [method] = methods[..] {
-        usable(settings, method)?;
         return Client::prepare(settings, method).await;
     }
-    let key = format!("{} {} {methods:?}", settings.url(), settings.user);
-    let accepted = || ACCEPTED.lock().unwrap_or_else(PoisonError::into_inner);
-    let last = accepted().get(&key).copied();
-    methods.sort_by_key(|&method| Some(method) != last);
+    methods.sort_by_key(|&method| Some(method) != accepted);
 
-    let mut failures = Vec::new();
+    let (mut failures, mut is_password_wrong) = (Vec::new(), false);
     for method in methods {
+        let needs_password = method != WinrmAuth::Certificate
+            && (method != WinrmAuth::Kerberos || settings.kinit.is_some());
+        // A domain that has switched NTLM off refuses the right password in the same way.
+        let follows_ntlm = method == WinrmAuth::Kerberos
+            && failures.iter().any(|(other, _)| *other == WinrmAuth::Ntlm);
+        if is_password_wrong && needs_password && !follows_ntlm {
+            continue;
+        }
         match attempt(settings, method).await {
-            Ok(client) => {
-                accepted().insert(key, method);
-                return Ok(client);
-            }
+            Ok(client) => return Ok(client),
             Err(error) if matches!(error.kind(), ErrorKind::Login | ErrorKind::Settings) => {
-                failures.push((method, error));
+                let is_judged = error.refuses_password && judges_password(settings, method).await;
+                is_password_wrong |= is_judged;
+                failures.push((method, error.refusing_password(is_judged)));
             }
             // No other method would reach the host either.
             Err(error) => return Err(error),
@@ -72,22 +131,52 @@ pub(super) async fn choose(settings: &WinrmSettings) -> Result<Client, Error> {
     Err(all_failed(settings, failures))
 }
 
-/// Adds the methods that the listener offers to a refused login.
-pub(crate) async fn with_offer<T>(
-    settings: &WinrmSettings,
-    outcome: Result<T, Error>,
-) -> Result<T, Error> {
-    let error = match outcome {
-        Err(error) if error.kind() == ErrorKind::Login => error,
-        other => return other,
+/// A method that is switched off is refused too, and so is Basic for any account of a domain.
+async fn judges_password(settings: &WinrmSettings, method: WinrmAuth) -> bool {
+    match method {
+        WinrmAuth::Kerberos => true,
+        WinrmAuth::Basic if settings.user.contains(['\\', '@']) => false,
+        _ => offer_in_time(settings)
+            .await
+            .is_none_or(|offer| offer.has(method)),
+    }
+}
+
+async fn offer_in_time(settings: &WinrmSettings) -> Option<Offer> {
+    let offer = timeout(OFFER_DEADLINE, probe::offer(settings)).await;
+    offer.ok()?.ok().filter(|offer| offer.status == 401)
+}
+
+/// Adds what the listener shows to anyone.
+pub(super) async fn diagnosed(settings: &WinrmSettings, error: Error) -> Error {
+    if error.kind() == ErrorKind::Trust {
+        // winrm-rs takes a short key for a bad signature.
+        let mut unverified = settings.clone();
+        unverified.verify_certificate = false;
+        let outdated = timeout(OFFER_DEADLINE, probe::offer(&unverified))
+            .await
+            .ok()
+            .and_then(Result::err);
+        return outdated
+            .filter(|error| error.kind() == ErrorKind::Trust)
+            .unwrap_or(error);
+    }
+    let offer = match error.kind() {
+        ErrorKind::Login => offer_in_time(settings).await,
+        _ => None,
     };
-    let offered = match timeout(OFFER_DEADLINE, probe::offer(settings)).await {
-        Ok(Ok(offer)) if offer.status == 401 && offer.schemes.is_empty() => "no method".to_owned(),
-        Ok(Ok(offer)) if offer.status == 401 => offer.schemes.join(", "),
-        _ => return Err(error),
+    let Some(offer) = offer else { return error };
+    let mut facts = match offer.schemes.join(", ") {
+        none if none.is_empty() => "the listener offers no method".to_owned(),
+        some => format!("the listener offers {some}"),
     };
-    let cause = format!("{error}; the listener offers {offered}");
-    Err(Error::new(ErrorKind::Login, cause, error.hint()))
+    if offer.clock_skew > MOST_CLOCK_SKEW && settings.auth.contains(&WinrmAuth::Kerberos) {
+        let minutes = offer.clock_skew.as_secs() / 60;
+        facts += &format!(
+            "; the host's clock is {minutes} minutes from the controller's, a skew that Kerberos refuses"
+        );
+    }
+    error.retold(|cause| format!("{cause}; {facts}"))
 }
 
 fn methods(settings: &WinrmSettings) -> Vec<WinrmAuth> {
@@ -101,31 +190,22 @@ fn methods(settings: &WinrmSettings) -> Vec<WinrmAuth> {
 }
 
 async fn attempt(settings: &WinrmSettings, method: WinrmAuth) -> Result<Client, Error> {
-    usable(settings, method)?;
     let client = Client::prepare(settings, method).await?;
-    let request = client.inner.delete_shell(&client.host, NO_SHELL);
-    let silent = WinrmError::Timeout(settings.read_timeout.as_secs());
-    let answer = timeout(settings.read_timeout, request).await;
-    match answer.unwrap_or(Err(silent)) {
-        Ok(()) | Err(WinrmError::Soap(SoapError::Fault { .. })) => Ok(client),
-        Err(error) => Err(failure::explain(&client.settings, &error)),
+    let limit = settings.read_timeout + client.settings.kdc_allowance();
+    let answer = timeout(limit, client.service.delete_no_shell()).await;
+    match answer.unwrap_or(Err(WsmanError::timed_out(limit))) {
+        Err(error) if !error.is_fault => Err(error.explain(&client.settings)),
+        _ => Ok(client),
     }
 }
 
 fn usable(settings: &WinrmSettings, method: WinrmAuth) -> Result<(), Error> {
-    use WinrmAuth::{Basic, Certificate, CredSsp, Kerberos, Ntlm};
+    use WinrmAuth::{Basic, Certificate, CredSsp, Ntlm};
     let names = settings.variables;
     let needs_password = matches!(method, Ntlm | Basic | CredSsp);
     let plaintext_allowed =
         settings.allow_plaintext || settings.encryption == WinrmEncryption::Never;
     let (cause, hint) = match method {
-        Kerberos if !method.is_built() => not_built(
-            method,
-            "libkrb5-dev, libclang-dev and krb5-user (Fedora: krb5-devel, clang-devel and krb5-workstation)",
-        ),
-        CredSsp if !method.is_built() => {
-            not_built(method, "libssl-dev and pkg-config (Fedora: openssl-devel)")
-        }
         _ if needs_password && settings.user.is_empty() => (
             "no user is set".to_owned(),
             "set ansible_user, or pass -u".to_owned(),
@@ -134,13 +214,13 @@ fn usable(settings: &WinrmSettings, method: WinrmAuth) -> Result<(), Error> {
             format!("no password is set for `{}`", settings.user),
             "set ansible_password, or pass -k".to_owned(),
         ),
-        CredSsp | Certificate if !settings.https => (
+        Certificate if !settings.https => (
             format!("the {method} login works only over HTTPS"),
             format!("use port 5986, or set {}=https", names.scheme),
         ),
-        Basic | CredSsp | Certificate if settings.encryption == WinrmEncryption::Always => (
+        Basic | Certificate if settings.encryption == WinrmEncryption::Always => (
             format!(
-                "{} is `always`, but only NTLM and Kerberos can seal messages",
+                "{} is `always`, but only NTLM, Kerberos and CredSSP can seal messages",
                 names.encryption
             ),
             "set it to auto, and use HTTPS".to_owned(),
@@ -159,14 +239,6 @@ fn usable(settings: &WinrmSettings, method: WinrmAuth) -> Result<(), Error> {
         _ => return Ok(()),
     };
     Err(Error::new(ErrorKind::Settings, cause, hint))
-}
-
-fn not_built(method: WinrmAuth, packages: &str) -> (String, String) {
-    let feature = method.to_string().to_lowercase();
-    (
-        format!("this winvoke was built without the `{feature}` feature"),
-        format!("install {packages}, then run `cargo install` again with `--features {feature}`"),
-    )
 }
 
 fn all_failed(settings: &WinrmSettings, failures: Vec<(WinrmAuth, Error)>) -> Error {
@@ -196,6 +268,7 @@ fn all_failed(settings: &WinrmSettings, failures: Vec<(WinrmAuth, Error)>) -> Er
                 format!("every login method failed: {}", list(Error::to_string)),
                 list(|error| error.hint().to_owned()),
             )
+            .refusing_password(failures.iter().any(|(_, error)| error.refuses_password))
         }
     }
 }

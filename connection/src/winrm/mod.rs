@@ -1,37 +1,47 @@
-//! A WinRS shell over WS-Management (MS-WSMV 3.1.4), on winrm-rs.
+//! A WinRS shell over WS-Management (MS-WSMV 3.1.4).
 
-pub(crate) mod client;
 pub(crate) mod failure;
-mod kerberos;
+pub(crate) mod gate;
+pub(crate) mod http;
+mod library;
 pub(crate) mod login;
 pub(crate) mod names;
+pub(crate) mod own;
 pub(crate) mod pipes;
 pub(crate) mod probe;
+#[cfg(test)]
+mod recordings;
+pub(crate) mod retry;
+pub(crate) mod service;
 mod settings;
+pub(crate) mod shell;
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use tokio::time::error::Elapsed;
-use tokio::time::{sleep, timeout};
-use winrm_rs::{Shell, WinrmError};
+use tokio::time::sleep;
 use winvoke_shell::{Cmd, Shell as _};
 
-use self::client::Client;
-use self::failure::WsmanFailure;
-pub use self::kerberos::{TicketCache, outdate_tickets};
-pub use self::settings::{Kinit, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings};
+use self::failure::{WsmanError, WsmanFailure};
+use self::gate::Gate;
+use self::login::Client;
+use self::service::{Answer, RemoteShell, ShellKind};
+pub use self::settings::{
+    CredSspSettings, KerberosSettings, Kinit, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings,
+};
 use crate::{Connection, Error, ErrorKind, Event, Link, Process, Program};
 
-/// Pauses between attempts to open a shell, e.g. while the user's quota of shells is full.
-const OPEN_PAUSES_MS: [u64; 7] = [50, 200, 500, 1000, 2000, 4000, 8000];
-const DELETE_PATIENCE: Duration = Duration::from_secs(10);
-const CLEANUP_REQUEST_DEADLINE: Duration = Duration::from_secs(3);
+/// Gives the console the code page that Ansible's shells have. Constrained PowerShell needs a program for it.
+const USE_UTF8: &str = "try{[Console]::InputEncoding=[Console]::OutputEncoding=[Text.UTF8Encoding]::new()}\
+    catch{try{$null=chcp.com 65001}catch{}}\n";
 
-pub(crate) struct Winrm(WinrmSettings);
+pub(crate) struct Winrm {
+    settings: WinrmSettings,
+    gate: Arc<Gate>,
+}
 
 impl Winrm {
     pub(crate) fn new(settings: WinrmSettings) -> Result<Self, Error> {
-        Client::check(&settings).map(|()| Self(settings))
+        Gate::new(&settings).map(|gate| Self { settings, gate })
     }
 }
 
@@ -40,42 +50,35 @@ impl Connection for Winrm {
         true
     }
 
+    fn forget_refusal(&self) {
+        self.gate.forget_refusal();
+    }
+
     fn start(&self, program: &Program) -> Process {
-        let settings = self.0.clone();
-        let (acts_at_once, is_optional) = (program.acts_at_once, program.is_optional);
-        // WinRS hands every command line to cmd.exe.
-        let line = Cmd.launch_line(&self.0.interpreter, &program.script);
+        let (settings, gate, program) = (
+            self.settings.clone(),
+            Arc::clone(&self.gate),
+            program.clone(),
+        );
         Process::spawn(|link| async move {
-            let line = line.map_err(|error| {
-                Error::new(
-                    ErrorKind::Settings,
-                    error.to_string(),
-                    "check ansible_pwsh_interpreter",
-                )
-            })?;
-            // The boxes keep what is needed only at the start or the end out of every host's memory.
-            let client = tokio::select! {
-                () = link.stopped() => return Ok(None),
-                client = Box::pin(Client::connect(&settings)) => client,
-            };
-            let pauses = open_pauses(is_optional);
-            let outcome = async { run(&client?, &line, acts_at_once, pauses, &link).await }.await;
-            Box::pin(login::with_offer(&settings, outcome)).await
+            let link = &link;
+            gate.with_client(&settings, link, async move |client| {
+                run(client, program, link).await
+            })
+            .await
         })
     }
 }
 
-async fn run(
-    client: &Client,
-    line: &str,
-    acts_at_once: bool,
-    mut pauses: impl Iterator<Item = Duration>,
-    link: &Link,
-) -> Result<Option<i32>, Error> {
+async fn run(client: &Client, program: Program, link: &Link) -> Result<Option<i32>, Error> {
+    let (acts_at_once, mut pauses) = (
+        program.acts_at_once,
+        shell::open_pauses(program.is_optional),
+    );
+    let line = launch_line(client, program)?;
     let mut had_shell = false;
     loop {
-        let create = Box::pin(client.inner.open_shell(&client.host));
-        let error = match open(client, link, create).await {
+        let error = match shell::open(client, link, ShellKind::Cmd).await {
             None => return Ok(None),
             Some(Err(error)) => error,
             Some(Ok(shell)) => {
@@ -83,22 +86,24 @@ async fn run(
                 let outcome = tokio::select! {
                     biased;
                     () = link.stopped() => Ok(Ok(None)),
-                    outcome = run_command(client, &shell, line, link) => outcome,
+                    outcome = run_command(client, &*shell, &line, link) => outcome,
                 };
-                Box::pin(delete(client, shell)).await;
+                Box::pin(shell::delete(client, shell)).await;
                 match outcome {
                     Ok(ended) => return ended,
-                    Err(error) if acts_at_once && may_have_started(WsmanFailure::of(&error)) => {
+                    Err(error) if acts_at_once && may_have_started(&error) => {
                         link.report(Event::Gap).await;
-                        return Err(failure::explain(&client.settings, &error));
+                        return Err(error.explain(&client.settings));
                     }
                     Err(error) => error,
                 }
             }
         };
-        let passing = may_pass(WsmanFailure::of(&error), had_shell);
-        let Some(pause) = pauses.next().filter(|_| passing) else {
-            return Err(failure::explain(&client.settings, &error));
+        let Some(pause) = pauses
+            .next()
+            .filter(|_| shell::may_pass(error.kind, had_shell))
+        else {
+            return Err(error.explain(&client.settings));
         };
         tokio::select! {
             () = link.stopped() => return Ok(None),
@@ -107,98 +112,48 @@ async fn run(
     }
 }
 
-pub(crate) fn open_pauses(is_optional: bool) -> impl Iterator<Item = Duration> {
-    let pauses = OPEN_PAUSES_MS.into_iter().filter(move |_| !is_optional);
-    pauses.map(Duration::from_millis)
+/// WinRS hands every command line to cmd.exe.
+fn launch_line(client: &Client, program: Program) -> Result<String, Error> {
+    let opening = if client.service.sets_code_page() {
+        ""
+    } else {
+        USE_UTF8
+    };
+    let line = Cmd.launch_line(
+        &client.settings.interpreter,
+        &(opening.to_owned() + &program.script),
+    );
+    line.map_err(|error| {
+        Error::new(
+            ErrorKind::Settings,
+            error.to_string(),
+            "check ansible_pwsh_interpreter",
+        )
+    })
 }
 
-fn may_have_started(failure: WsmanFailure) -> bool {
+fn may_have_started(error: &WsmanError) -> bool {
     matches!(
-        failure,
+        error.kind,
         WsmanFailure::Cut | WsmanFailure::TimedOut | WsmanFailure::Fault
     )
-}
-
-/// Whether opening a shell is worth another try.
-pub(crate) fn may_pass(failure: WsmanFailure, had_shell: bool) -> bool {
-    match failure {
-        WsmanFailure::Cut | WsmanFailure::Fault => true,
-        // At first contact, these mean a wrong address, which should be said at once.
-        WsmanFailure::NotConnected | WsmanFailure::TimedOut | WsmanFailure::Gone => had_shell,
-        _ => false,
-    }
-}
-
-/// `None` if the caller stopped first.
-pub(crate) async fn open<'a>(
-    client: &Client,
-    link: &Link,
-    create: impl Future<Output = Result<Shell<'a>, WinrmError>>,
-) -> Option<Result<Shell<'a>, WinrmError>> {
-    let opening = timeout(client.settings.read_timeout, create);
-    let abandoned = async {
-        link.stopped().await;
-        // A Create that is under way must finish, or its shell could not be deleted.
-        sleep(CLEANUP_REQUEST_DEADLINE).await;
-    };
-    let shell = tokio::select! {
-        () = abandoned => return None,
-        shell = opening => shell,
-    };
-    let shell = shell.unwrap_or(Err(WinrmError::Timeout(
-        client.settings.read_timeout.as_secs(),
-    )));
-    match &shell {
-        Ok(shell) => tracing::debug!("Create: opened the shell {}", shell.shell_id()),
-        Err(error) => tracing::debug!("Create failed: {:?}", WsmanFailure::of(error)),
-    }
-    Some(shell)
 }
 
 /// The outer error means that the command has read no input.
 async fn run_command(
     client: &Client,
-    shell: &Shell<'_>,
+    shell: &dyn RemoteShell,
     line: &str,
     link: &Link,
-) -> Result<Result<Option<i32>, Error>, WinrmError> {
-    let command = Box::pin(shell.start_command(line, &[])).await?;
+) -> Answer<Result<Option<i32>, Error>> {
+    let command = &shell.start_command(line).await?;
     tracing::debug!("Command: started {}", client.settings.interpreter);
     Ok(pipes::Pipes {
         client,
         shell,
-        command: &command,
+        command,
         link,
     }
     .run()
     .await)
-}
-
-/// Deleting a shell ends every process in its job.
-pub(crate) async fn delete(client: &Client, shell: Shell<'_>) {
-    let id = shell.shell_id().to_owned();
-    tracing::debug!("Delete: closing the shell {id}");
-    let attempts = async {
-        let mut outcome = timeout(CLEANUP_REQUEST_DEADLINE, shell.close()).await;
-        let mut pauses = open_pauses(false);
-        while let Some(pause) = pauses.next().filter(|_| may_be_left(&outcome)) {
-            sleep(pause).await;
-            let again = client.inner.delete_shell(&client.host, &id);
-            outcome = timeout(CLEANUP_REQUEST_DEADLINE, again).await;
-        }
-    };
-    // After that, the shell is left to its idle timeout.
-    let patience = DELETE_PATIENCE.min(client.settings.read_timeout);
-    timeout(patience, attempts).await.ok();
-}
-
-fn may_be_left(deletion: &Result<Result<(), WinrmError>, Elapsed>) -> bool {
-    match deletion {
-        Ok(Ok(())) => false,
-        Ok(Err(error)) => !matches!(
-            WsmanFailure::of(error),
-            WsmanFailure::Gone | WsmanFailure::Denied
-        ),
-        Err(_) => true,
-    }
 }

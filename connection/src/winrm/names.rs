@@ -10,6 +10,8 @@ pub(crate) struct Names {
     pub(crate) certificate: &'static str,
     pub(crate) key: &'static str,
     pub(crate) proxy: &'static str,
+    pub(crate) hostname: &'static str,
+    pub(crate) service: &'static str,
 }
 
 pub(crate) static WINRM: Names = Names {
@@ -21,6 +23,8 @@ pub(crate) static WINRM: Names = Names {
     certificate: "ansible_winrm_cert_pem",
     key: "ansible_winrm_cert_key_pem",
     proxy: "ansible_winrm_proxy",
+    hostname: "ansible_winrm_kerberos_hostname_override",
+    service: "ansible_winrm_service",
 };
 
 pub(crate) static PSRP: Names = Names {
@@ -32,4 +36,6 @@ pub(crate) static PSRP: Names = Names {
     certificate: "ansible_psrp_certificate_pem",
     key: "ansible_psrp_certificate_key_pem",
     proxy: "ansible_psrp_proxy",
+    hostname: "ansible_psrp_negotiate_hostname_override",
+    service: "ansible_psrp_negotiate_service",
 };

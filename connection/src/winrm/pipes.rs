@@ -1,25 +1,21 @@
 //! A WinRS command's pipes: Send and Receive, side by side (MS-WSMV 3.1.4.13 and 3.1.4.14).
 
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use winrm_rs::{Shell, WinrmError};
 
-use super::client::Client;
-use super::failure::{WsmanFailure, explain};
+use super::failure::WsmanFailure;
+use super::login::Client;
+use super::retry::{EMPTY_POLL_INTERVAL, Retry};
+use super::service::{Answer, RemoteShell};
 use crate::{Error, Event, Link};
 
 const SMALLEST_CHUNK: usize = 2048;
-/// A host that keeps answering Receive with faults, for some six seconds, has lost the command.
-pub(crate) const RECEIVE_FAULTS: u32 = 8;
-/// Keeps a host that answers empty polls at once from making us spin.
-pub(crate) const EMPTY_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) struct Pipes<'a> {
     pub(crate) client: &'a Client,
-    pub(crate) shell: &'a Shell<'a>,
+    pub(crate) shell: &'a dyn RemoteShell,
     pub(crate) command: &'a str,
     pub(crate) link: &'a Link,
 }
@@ -38,26 +34,18 @@ impl Pipes<'_> {
                 outcome
             }
         };
-        outcome.map_err(|error| explain(&self.client.settings, &error))
+        outcome.map_err(|error| error.explain(&self.client.settings))
     }
 
     /// One Receive is always pending, so a reply leaves the host as soon as it is written.
-    async fn receive_output(&self) -> Result<Option<i32>, WinrmError> {
-        let Client {
-            inner,
-            host,
-            settings,
-            ..
-        } = self.client;
-        let mut retry = Retry::new(settings.read_timeout);
+    async fn receive_output(&self) -> Answer<Option<i32>> {
+        let settings = &self.client.settings;
+        let mut retry = Retry::new(settings);
         loop {
             let asked = Instant::now();
-            match inner
-                .receive_output_raw(host, self.shell.shell_id(), self.command)
-                .await
-            {
+            match self.shell.receive(self.command).await {
                 Ok(output) => {
-                    retry = Retry::new(settings.read_timeout);
+                    retry = Retry::new(settings);
                     tracing::debug!(
                         "Receive: {} bytes",
                         output.stdout.len() + output.stderr.len()
@@ -69,17 +57,22 @@ impl Pipes<'_> {
                     if !output.stderr.is_empty() {
                         self.link.report(Event::Stderr(output.stderr)).await;
                     }
-                    if output.done {
+                    if output.is_done {
                         return Ok(output.exit_code);
                     }
                     if empty {
                         tokio::time::sleep_until(asked + EMPTY_POLL_INTERVAL).await;
                     }
                 }
-                Err(error) => match WsmanFailure::of(&error) {
+                Err(error) => match error.kind {
                     WsmanFailure::Gone => return Ok(None),
                     WsmanFailure::Denied => return Err(error),
-                    WsmanFailure::Fault if retry.faults >= RECEIVE_FAULTS => return Ok(None),
+                    WsmanFailure::Fault if retry.has_only_faults_left() => {
+                        self.link
+                            .report(Event::Stderr(format!("{error}\n").into()))
+                            .await;
+                        return Ok(None);
+                    }
                     WsmanFailure::NotConnected => retry.pause(error).await?,
                     _ => {
                         self.link.report(Event::Gap).await;
@@ -91,7 +84,7 @@ impl Pipes<'_> {
     }
 
     /// Returns when the process has ended or its shell is gone.
-    async fn send_messages(&self, ended: &CancellationToken) -> Result<(), WinrmError> {
+    async fn send_messages(&self, ended: &CancellationToken) -> Answer {
         loop {
             let message = tokio::select! {
                 biased;
@@ -107,7 +100,7 @@ impl Pipes<'_> {
                 self.link.report(Event::Gap).await;
             }
             match outcome {
-                Err(error) if WsmanFailure::of(&error) == WsmanFailure::Gone => return Ok(()),
+                Err(error) if error.kind == WsmanFailure::Gone => return Ok(()),
                 outcome => outcome?,
             }
         }
@@ -118,23 +111,23 @@ impl Pipes<'_> {
         mut rest: &[u8],
         delivery: &mut Delivery,
         ended: &CancellationToken,
-    ) -> Result<(), WinrmError> {
+    ) -> Answer {
         let Client {
             chunk_size,
             settings,
             ..
         } = self.client;
-        let mut retry = Retry::new(settings.read_timeout);
+        let mut retry = Retry::new(settings);
         while !rest.is_empty() && !ended.is_cancelled() {
             let (chunk, after) = rest.split_at(rest.len().min(chunk_size.load(Ordering::Relaxed)));
             tracing::debug!("Send: {} bytes", chunk.len());
-            let Err(error) = self.shell.send_input(self.command, chunk, false).await else {
-                retry = Retry::new(settings.read_timeout);
+            let Err(error) = self.shell.send(self.command, chunk).await else {
+                retry = Retry::new(settings);
                 delivery.maybe_whole |= after.is_empty();
                 rest = after;
                 continue;
             };
-            match WsmanFailure::of(&error) {
+            match error.kind {
                 WsmanFailure::TooLarge if chunk.len() > SMALLEST_CHUNK => {
                     chunk_size.store(chunk.len() / 2, Ordering::Relaxed);
                 }
@@ -173,44 +166,5 @@ impl Delivery {
     fn doubt(&mut self, unsent: &[u8]) {
         self.doubtful = true;
         self.maybe_whole |= unsent.is_empty();
-    }
-}
-
-/// Growing pauses over one unbroken run of failures.
-pub(crate) struct Retry {
-    patience: Duration,
-    first_failure: Option<Instant>,
-    failures: u32,
-    /// Those failures that the host itself reported.
-    pub(crate) faults: u32,
-}
-
-impl Retry {
-    pub(crate) fn new(patience: Duration) -> Self {
-        Self {
-            patience,
-            first_failure: None,
-            failures: 0,
-            faults: 0,
-        }
-    }
-
-    /// Gives the error back once the failures have lasted too long.
-    pub(crate) async fn pause(&mut self, error: WinrmError) -> Result<(), WinrmError> {
-        tracing::debug!("a request failed: {:?}", WsmanFailure::of(&error));
-        if self
-            .first_failure
-            .get_or_insert_with(Instant::now)
-            .elapsed()
-            >= self.patience
-        {
-            return Err(error);
-        }
-        self.faults += u32::from(WsmanFailure::of(&error) == WsmanFailure::Fault);
-        if self.failures > 0 {
-            sleep(Duration::from_millis(25 << self.failures.min(6))).await;
-        }
-        self.failures += 1;
-        Ok(())
     }
 }

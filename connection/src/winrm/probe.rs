@@ -1,23 +1,17 @@
 //! Asks a listener what it offers, without any credentials.
 
-use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
 
-use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, WWW_AUTHENTICATE};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
-use rustls_platform_verifier::Verifier;
-use secrecy::ExposeSecret;
+use hyper::header::DATE;
 use sha2::{Digest, Sha256};
-use winrm_rs::WinrmError;
 
-use super::{WinrmProxy, WinrmSettings, failure};
+use super::http::{Route, SOAP_TYPE};
+use super::{WinrmAuth, WinrmSettings};
 use crate::{Error, ErrorKind};
 
 /// How a listener offers client certificates (MS-WSMV 2.2.9.1, DSP0226 annex C.3.5).
-const MUTUAL_TLS: &str = "http://schemas.dmtf.org/wbem/wsman/1/wsman/secprofile/https/mutual";
+pub(super) const MUTUAL_TLS: &str =
+    "http://schemas.dmtf.org/wbem/wsman/1/wsman/secprofile/https/mutual";
 const MOST_SCHEMES: usize = 16;
 
 /// The answer to a request that carries no login.
@@ -29,6 +23,9 @@ pub(crate) struct Offer {
     pub(crate) schemes: Vec<String>,
     /// The listener's certificate in DER, over HTTPS.
     pub(crate) certificate: Option<Vec<u8>>,
+    /// How far the host's clock is from ours.
+    pub(super) clock_skew: Duration,
+    asks_for_certificate: bool,
 }
 
 impl Offer {
@@ -37,142 +34,79 @@ impl Offer {
         let digest = Sha256::digest(self.certificate.as_ref()?);
         Some(digest.iter().map(|byte| format!("{byte:02X}")).collect())
     }
+
+    pub(crate) fn has(&self, method: WinrmAuth) -> bool {
+        let is_offered = |ours: &&str| {
+            self.schemes
+                .iter()
+                .any(|scheme| scheme.eq_ignore_ascii_case(ours))
+        };
+        method.schemes().iter().any(is_offered)
+    }
+
+    /// By default Windows asks only after the handshake, which rustls cannot answer.
+    pub(crate) fn check_client_certificate(&self, settings: &WinrmSettings) -> Result<(), Error> {
+        if self.asks_for_certificate || !self.has(WinrmAuth::Certificate) {
+            return Ok(());
+        }
+        let binding = format!("ipport=0.0.0.0:{}", settings.port);
+        Err(Error::new(
+            ErrorKind::Settings,
+            format!(
+                "{} does not ask for a client certificate in its first TLS handshake, and winvoke cannot send one later",
+                settings.url()
+            ),
+            format!(
+                "run on the host, with the hash and the application id that `netsh http show sslcert {binding}` gives:\n  \
+                 netsh http update sslcert {binding} certhash=HASH appid=\"{{ID}}\" clientcertnegotiation=enable"
+            ),
+        ))
+    }
 }
 
 /// Makes one request, through the proxy and with the certificate checks of `settings`.
 pub(crate) async fn offer(settings: &WinrmSettings) -> Result<Offer, Error> {
-    let explain =
-        |error: reqwest::Error| failure::explain(settings, &WinrmError::Http(error.without_url()));
-    let (tls, witness) = tls_config(settings)?;
-    let builder = reqwest::Client::builder()
-        .tls_backend_preconfigured(tls)
-        .http1_only()
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(settings.connect_timeout)
-        .timeout(settings.connect_timeout.max(settings.read_timeout));
-    let builder = match &settings.proxy {
-        WinrmProxy::Environment => builder,
-        WinrmProxy::Direct => builder.no_proxy(),
-        WinrmProxy::Url(url) => {
-            builder.proxy(reqwest::Proxy::all(url.expose_secret()).map_err(explain)?)
-        }
+    let mut anonymous = settings.clone();
+    anonymous.client_certificate = None;
+    let route = Route::new(&anonymous)?;
+    let asking = async {
+        let mut connection = route.connect().await?;
+        Ok((
+            connection.post(None, SOAP_TYPE, Vec::new()).await?,
+            connection,
+        ))
     };
-    let request = builder.build().map_err(explain)?.post(settings.url());
-    let response = request
-        .header(CONTENT_TYPE, "application/soap+xml;charset=UTF-8")
-        .header(CONTENT_LENGTH, 0)
-        .send()
+    let limit = settings.connect_timeout.max(settings.read_timeout);
+    let answer = tokio::time::timeout(limit, asking)
         .await
-        .map_err(explain)?;
-    let challenges = response.headers().get_all(WWW_AUTHENTICATE).iter();
+        .unwrap_or(Err(super::WsmanError::timed_out(limit)));
+    let (reply, connection) = answer.map_err(|error| error.explain(settings))?;
+    let time = reply
+        .headers
+        .get(DATE)
+        .and_then(|date| httpdate::parse_http_date(date.to_str().ok()?).ok());
+    let skew = time.map(|time| {
+        SystemTime::now()
+            .duration_since(time)
+            .unwrap_or_else(|ahead| ahead.duration())
+    });
     Ok(Offer {
-        status: response.status().as_u16(),
-        schemes: challenges
-            .filter_map(|value| value.to_str().ok())
-            .flat_map(|value| value.split(','))
-            .filter_map(scheme)
+        status: reply.status.as_u16(),
+        schemes: reply
+            .challenges()
+            .filter_map(|(name, _)| scheme(name))
             .take(MOST_SCHEMES)
             .collect(),
-        certificate: witness.seen.get().cloned(),
+        clock_skew: skew.unwrap_or_default(),
+        asks_for_certificate: connection.asks_for_certificate,
+        certificate: connection.certificate,
     })
 }
 
-fn scheme(challenge: &str) -> Option<String> {
-    match challenge.split_whitespace().next()? {
+fn scheme(name: &str) -> Option<String> {
+    let is_word = (1..=32).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric());
+    match name {
         MUTUAL_TLS => Some("Certificate".to_owned()),
-        word if word.len() <= 32 && word.chars().all(|c| c.is_ascii_alphanumeric()) => {
-            Some(word.to_owned())
-        }
-        _ => None,
-    }
-}
-
-fn tls_config(settings: &WinrmSettings) -> Result<(ClientConfig, Arc<Witness>), Error> {
-    let unusable = |error: &dyn std::error::Error| {
-        let variable = settings.variables.ca_bundle;
-        Error::new(
-            ErrorKind::Settings,
-            format!("cannot load the trusted authorities: {error}"),
-            format!("set {variable} to a PEM file of certificates"),
-        )
-    };
-    #[allow(
-        deprecated,
-        reason = "winrm-rs uses ring, and the probe must see what it sees"
-    )]
-    let provider = Arc::new(crypto::ring::default_provider());
-    let verifies = settings.https && settings.verify_certificate;
-    let roots = match settings.ca_bundle.as_ref().filter(|_| verifies) {
-        Some(path) => CertificateDer::pem_file_iter(path)
-            .and_then(Iterator::collect)
-            .map_err(|error| unusable(&error))?,
-        None => Vec::new(),
-    };
-    let witness = Arc::new(Witness {
-        listener: ServerName::try_from(settings.host.trim_matches(['[', ']']).to_owned()).ok(),
-        verifies_listener: verifies,
-        authorities: Verifier::new_with_extra_roots(roots, provider.clone()),
-        algorithms: provider.signature_verification_algorithms,
-        seen: OnceLock::new(),
-    });
-    let config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| unusable(&error))?
-        .dangerous()
-        .with_custom_certificate_verifier(witness.clone())
-        .with_no_client_auth();
-    Ok((config, witness))
-}
-
-/// Keeps the listener's certificate, which reqwest does not report through a proxy.
-/// An `https://` proxy's own certificate is always verified.
-#[derive(Debug)]
-struct Witness {
-    listener: Option<ServerName<'static>>,
-    verifies_listener: bool,
-    authorities: Result<Verifier, rustls::Error>,
-    algorithms: WebPkiSupportedAlgorithms,
-    seen: OnceLock<Vec<u8>>,
-}
-
-impl ServerCertVerifier for Witness {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if self.listener.as_ref() == Some(name) {
-            self.seen.get_or_init(|| certificate.to_vec());
-            if !self.verifies_listener {
-                return Ok(ServerCertVerified::assertion());
-            }
-        }
-        let authorities = self.authorities.as_ref().map_err(Clone::clone)?;
-        authorities.verify_server_cert(certificate, intermediates, name, ocsp, now)
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+        _ => is_word.then(|| name.to_owned()),
     }
 }

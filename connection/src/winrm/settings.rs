@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
 use super::names::{self, Names};
 
@@ -14,9 +14,9 @@ use super::names::{self, Names};
 pub enum WinrmAuth {
     /// NTLM, with sealed messages.
     Ntlm,
-    /// Kerberos. It needs the `kerberos` feature.
+    /// Kerberos. It needs the system's MIT Kerberos library.
     Kerberos,
-    /// CredSSP, which hands the password to the host. It needs HTTPS and the `credssp` feature.
+    /// CredSSP, which hands the password to the host.
     CredSsp,
     /// Basic, for local accounts.
     Basic,
@@ -25,10 +25,15 @@ pub enum WinrmAuth {
 }
 
 impl WinrmAuth {
-    /// Whether this build has the method's cargo feature.
-    pub fn is_built(self) -> bool {
-        (self != Self::Kerberos || cfg!(feature = "kerberos"))
-            && (self != Self::CredSsp || cfg!(feature = "credssp"))
+    /// The challenges that a method can answer. The first is also its name in WinRM's configuration.
+    pub(crate) fn schemes(self) -> &'static [&'static str] {
+        match self {
+            Self::Ntlm => &["Negotiate", "NTLM"],
+            Self::Kerberos => &["Kerberos", "Negotiate"],
+            Self::CredSsp => &["CredSSP"],
+            Self::Basic => &["Basic"],
+            Self::Certificate => &["Certificate"],
+        }
     }
 }
 
@@ -68,8 +73,31 @@ pub enum WinrmProxy {
     Url(SecretString),
 }
 
-/// The command that turns a password into a Kerberos ticket.
+/// Which service a Kerberos ticket is for, and what it lets the host do.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct KerberosSettings {
+    /// The first part of the service's name, such as `HTTP` or `host`.
+    pub service: String,
+    /// The second part, if that is not the address.
+    pub hostname: Option<String>,
+    /// Whether the host gets a ticket with which it can act as the user elsewhere.
+    pub delegate: bool,
+}
+
+/// How CredSSP logs on.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CredSspSettings {
+    /// NTLM or Kerberos. `None` is NTLM, after Kerberos for `user@REALM`.
+    pub mechanism: Option<WinrmAuth>,
+    /// The oldest version of the protocol that the host may have. Below 5, none is accepted.
+    pub minimum_version: u32,
+}
+
+/// The command that turns a password into a Kerberos ticket. The default runs no program: the
+/// Kerberos library does the same.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Kinit {
     /// The program, which reads the password from its standard input.
@@ -117,9 +145,15 @@ pub struct WinrmSettings {
     pub allow_plaintext: bool,
     /// The way to the listener.
     pub proxy: WinrmProxy,
-    /// How Kerberos uses the password; see [`TicketCache`](crate::TicketCache). With `None`, or
-    /// without a password, it uses the user's own ticket cache.
+    /// How Kerberos uses the password. With `None`, or without a password, it uses
+    /// the user's own ticket cache.
     pub kinit: Option<Kinit>,
+    /// The service's name, and delegation.
+    pub kerberos: KerberosSettings,
+    /// The logon inside CredSSP.
+    pub credssp: CredSspSettings,
+    /// Whether Kerberos ties its logon to the listener's certificate. NTLM always does.
+    pub send_channel_binding: bool,
     /// The most bytes in one message.
     pub max_envelope_size: u32,
     /// How long connecting may take.
@@ -151,6 +185,13 @@ impl WinrmSettings {
             allow_plaintext: false,
             proxy: WinrmProxy::Environment,
             kinit: Some(Kinit::default()),
+            kerberos: KerberosSettings {
+                service: "HTTP".into(),
+                hostname: None,
+                delegate: false,
+            },
+            credssp: CredSspSettings::default(),
+            send_channel_binding: true,
             // The default `MaxEnvelopeSizekb` since Windows Server 2012.
             max_envelope_size: 500 * 1024,
             connect_timeout: Duration::from_secs(30),
@@ -165,6 +206,28 @@ impl WinrmSettings {
         Self {
             auth: vec![method],
             ..self.clone()
+        }
+    }
+
+    pub(crate) fn exposed_password(&self) -> &str {
+        self.password
+            .as_ref()
+            .map_or("", ExposeSecret::expose_secret)
+    }
+
+    /// Such as `HTTP/web1.example.com`.
+    pub(crate) fn service_name(&self) -> String {
+        let KerberosSettings {
+            service, hostname, ..
+        } = &self.kerberos;
+        format!("{service}/{}", hostname.as_ref().unwrap_or(&self.host))
+    }
+
+    /// How long a logon may wait for the user's ticket and the service's.
+    pub(super) fn kdc_allowance(&self) -> Duration {
+        match self.auth[..] {
+            [WinrmAuth::Kerberos | WinrmAuth::CredSsp] => self.connect_timeout * 2,
+            _ => Duration::ZERO,
         }
     }
 

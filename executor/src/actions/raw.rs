@@ -1,13 +1,22 @@
 //! `raw`: runs a command with as little as possible around it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Map, json};
 
 use super::result;
 use super::script::runner::{ScriptFile, command_result, run_file};
 use crate::{Error, Options, Session, Task, TaskResult};
 
-/// The UTF-16 units that, once encoded, still fit on a command line of cmd.exe.
-const LONGEST_DIRECT: usize = 2950;
+/// The UTF-16 units that, once encoded, still fit on a command line of cmd.exe beside the
+/// statement with which a connection may set the code page.
+const LONGEST_DIRECT: usize = 2820;
+/// What no such statement may come before.
+static MUST_BE_FIRST: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i)\A(?:\s|#.*\n|<#(?s:.*?)#>)*(?:using\s|param\s*\(|\[(?:CmdletBinding|OutputType)|(?:begin|process|end)\s*\{)";
+    Regex::new(pattern).expect("the pattern is valid")
+});
 /// Gives a script the exit code that its text would have as a PowerShell's command.
 const EXIT_AS_A_COMMAND: &str = include_str!("script/exit.ps1");
 
@@ -20,6 +29,7 @@ pub(super) async fn run(session: &mut Session, task: &Task) -> Result<TaskResult
     let is_direct = session.runs_commands()
         && task.run_as.is_none()
         && !task.no_log
+        && !MUST_BE_FIRST.is_match(&command)
         && command.encode_utf16().count() <= LONGEST_DIRECT;
     let mut result = if task.check_mode {
         result(json!({"skipped": true}))

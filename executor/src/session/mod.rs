@@ -79,6 +79,11 @@ impl Session {
         }
     }
 
+    /// For actions that wait for a host: lets the next logon try a password that it has refused.
+    pub fn forget_refusal(&self) {
+        self.supervisor.connection.forget_refusal();
+    }
+
     /// Whether [`run_command`](Self::run_command) works here. Over PSRP it does not.
     pub fn runs_commands(&self) -> bool {
         self.supervisor.connection.has_pipes()

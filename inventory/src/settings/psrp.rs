@@ -2,7 +2,7 @@
 
 use winvoke_connection::{PsrpSettings, WinrmAuth, WinrmProxy, WinrmSettings};
 
-use super::wsman::{self, ENCRYPTIONS, Fixed, HTTP_PORT, PASSWORDS, SCHEMES, VALIDATIONS};
+use super::wsman::{self, ENCRYPTIONS, HTTP_PORT, LoginVariables, PASSWORDS, SCHEMES, VALIDATIONS};
 use super::{ConnectionDefaults, SettingsError, VariableReader};
 
 /// The least that WS-Management allows (DSP0226 6.2).
@@ -19,11 +19,12 @@ const METHODS: [(&str, Option<WinrmAuth>); 6] = [
     ("basic", Some(WinrmAuth::Basic)),
 ];
 
-const FIXED: Fixed = Fixed {
+const LOGIN: LoginVariables = LoginVariables {
     path: "ansible_psrp_path",
     delegation: "ansible_psrp_negotiate_delegate",
     hostname: "ansible_psrp_negotiate_hostname_override",
     service: "ansible_psrp_negotiate_service",
+    default_service: "host",
     send_binding: "ansible_psrp_negotiate_send_cbt",
     credssp_mechanism: "ansible_psrp_credssp_auth_mechanism",
     credssp_version: "ansible_psrp_credssp_minimum_version",
@@ -46,7 +47,7 @@ pub(super) fn read(
     read_route(variables, &mut endpoint)?;
     read_limits(variables, defaults, &mut endpoint)?;
     read_method(variables, &mut endpoint)?;
-    FIXED.check(variables, &endpoint)?;
+    LOGIN.read(variables, &mut endpoint)?;
 
     let mut settings = PsrpSettings::new(endpoint);
     settings.configuration_name = variables

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use winvoke_connection::{Kinit, WinrmAuth, WinrmEncryption, WinrmProxy, WinrmSettings};
 
-use super::wsman::{self, ENCRYPTIONS, Fixed, HTTP_PORT, PASSWORDS, SCHEMES, VALIDATIONS};
+use super::wsman::{self, ENCRYPTIONS, HTTP_PORT, LoginVariables, PASSWORDS, SCHEMES, VALIDATIONS};
 use super::{ConnectionDefaults, SettingsError, VariableReader};
 
 /// How much longer than `ansible_winrm_connection_timeout` an answer may take.
@@ -12,11 +12,12 @@ const READ_MARGIN: Duration = Duration::from_secs(10);
 /// pywinrm's value for "as the environment says".
 const FROM_ENVIRONMENT: &str = "legacy_requests";
 
-const FIXED: Fixed = Fixed {
+const LOGIN: LoginVariables = LoginVariables {
     path: "ansible_winrm_path",
     delegation: "ansible_winrm_kerberos_delegation",
     hostname: "ansible_winrm_kerberos_hostname_override",
     service: "ansible_winrm_service",
+    default_service: "HTTP",
     send_binding: "ansible_winrm_send_cbt",
     credssp_mechanism: "ansible_winrm_credssp_auth_mechanism",
     credssp_version: "ansible_winrm_credssp_minimum_version",
@@ -40,7 +41,7 @@ pub(super) fn read(
     read_timeouts(variables, defaults, &mut settings)?;
     read_methods(variables, &mut settings)?;
     settings.kinit = read_kinit(variables)?;
-    FIXED.check(variables, &settings)?;
+    LOGIN.read(variables, &mut settings)?;
     variables.warn_about_unread("ansible_winrm_");
     Ok(settings)
 }
@@ -102,13 +103,14 @@ fn read_methods(
     settings.auth = match &named[..] {
         [] if wsman::is_principal(&settings.user) => vec![WinrmAuth::Kerberos],
         [] if settings.https => vec![method("ssl", settings)?],
-        [] => vec![WinrmAuth::Basic],
+        // Ansible's Basic would send the password as it is.
+        [] => vec![WinrmAuth::Ntlm],
         _ => named
             .iter()
             .map(|name| method(name, settings))
             .collect::<Result<_, _>>()?,
     };
-    // Naming the method is consent. Ansible's silent default is not, and nor is `ssl`.
+    // Naming the method is consent, which `ssl` is not.
     settings.allow_plaintext = named
         .iter()
         .any(|name| name == "basic" || name == "plaintext");

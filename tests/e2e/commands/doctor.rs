@@ -8,9 +8,7 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use winvoke_tests::{Run, TestHost, tools, winvoke};
-
-use crate::transports::logins::Site;
+use winvoke_tests::{Run, Site, TestHost, tools, winvoke};
 
 const PASSWORD: &str = "doctor-s3cret";
 const CHALLENGE: &str = "HTTP/1.1 401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"WSMAN\"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";

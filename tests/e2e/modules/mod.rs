@@ -4,8 +4,6 @@ mod ansible_basic;
 mod builtin;
 mod builtin_setup;
 pub(crate) mod differential;
-mod differential_cases;
-mod differential_web;
 mod galaxy;
 mod powershell_utils;
 mod process_utils;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use winvoke_connection::{LocalSettings, Settings};
 use winvoke_executor::{Library, SearchPaths, Session, SessionOptions, Task, TaskResult};
-use winvoke_tests::{Call, TestHost, tools};
+use winvoke_inventory::{ConnectionDefaults, host_settings};
+use winvoke_tests::{Call, Journal, Site, TestHost, tools};
 
 #[tokio::test]
 async fn winrm() {
@@ -20,6 +21,49 @@ async fn psrp() {
     let host = TestHost::listener_with(&["--connection", "psrp"]);
     check(host.settings().connection).await;
     host.expect_no_shells();
+}
+
+/// Also runs 300 tasks while 2% of the requests are cut.
+async fn with_login(connection: &str, method: &str, options: &str) {
+    let Some(site) = Site::in_own_process(&format!("{options} --offer ntlm {method}")) else {
+        return;
+    };
+    let changes = site.login(connection, method);
+    let settings = host_settings(
+        "host",
+        &site.variables(&changes),
+        &ConnectionDefaults::default(),
+    );
+    check(settings.unwrap().connection).await;
+    site.host.expect_no_shells();
+
+    site.host.cut_requests(0.02, 4);
+    let figures = Journal::new(&site.host)
+        .run(&mut Journal::session(&site.host, changes), 300, || ())
+        .await;
+    assert!(figures.are_safe() && figures.are_reliable(), "{figures}");
+    assert_eq!(site.host.inject(json!({})).len(), 2, "both kinds of cut");
+    assert_eq!(site.count("accepted ntlm"), 0);
+}
+
+#[tokio::test]
+async fn winrm_with_kerberos() {
+    with_login("winrm", "kerberos", "").await;
+}
+
+#[tokio::test]
+async fn psrp_with_kerberos() {
+    with_login("psrp", "kerberos", "--https").await;
+}
+
+#[tokio::test]
+async fn winrm_with_credssp() {
+    with_login("winrm", "credssp", "--https").await;
+}
+
+#[tokio::test]
+async fn psrp_with_credssp() {
+    with_login("psrp", "credssp", "").await;
 }
 
 #[tokio::test]

@@ -24,9 +24,15 @@ struct Trial {
 }
 
 impl Trial {
-    fn new(connection: &str, silence_timeout: u64) -> Self {
-        let host = TestHost::listener();
+    /// `way` is a connection, and then any login but NTLM.
+    fn new(way: &str, silence_timeout: u64) -> Self {
+        let (connection, method) = way.split_once(' ').unwrap_or((way, "ntlm"));
+        let host = TestHost::listener_with(&["--offer", method]);
         let mut changes = Journal::over(connection);
+        (
+            changes["ansible_winrm_transport"],
+            changes["ansible_psrp_auth"],
+        ) = (json!(method), json!(method));
         changes["winvoke_silence_timeout"] = json!(silence_timeout);
         Self {
             journal: Journal::new(&host),
@@ -246,6 +252,72 @@ async fn psrp_starts_a_worker_despite_faults() {
 #[tokio::test]
 async fn psrp_never_runs_a_request_without_its_end() {
     a_request_without_its_end_never_runs("psrp").await;
+}
+
+#[tokio::test]
+async fn our_own_client_keeps_its_worker_through_faults() {
+    a_warm_worker_survives("winrm credssp").await;
+}
+
+#[tokio::test]
+async fn our_own_client_starts_a_worker_despite_faults() {
+    a_new_worker_starts_despite_faults("psrp credssp").await;
+}
+
+#[tokio::test]
+async fn a_pool_is_deleted_although_the_first_request_is_lost() {
+    for way in ["psrp", "psrp credssp"] {
+        let mut trial = Trial::new(way, 60);
+        trial.run(0).await;
+        trial
+            .host
+            .inject(rule(json!({"effect": "cut_before", "operation": "Delete"})));
+        trial.finish().await;
+    }
+}
+
+#[tokio::test]
+async fn faults_of_a_receive_cost_the_task_only_after_the_operation_timeout() {
+    let mut trial = Trial::new("winrm", 120);
+    trial.run(0).await;
+    // The pauses between these come to some ten seconds.
+    trial
+        .survive(rule(fault("Receive", "busy", 11)), &[0, 0])
+        .await;
+
+    trial.host.inject(rule(fault("Receive", "busy", 1000)));
+    let error = trial
+        .session
+        .run_command("Start-Sleep 600", None)
+        .await
+        .unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .ends_with("Die Ressource wird bereits verwendet. [InternalError]"),
+        "{error}"
+    );
+    trial.finish().await;
+}
+
+#[tokio::test]
+async fn a_full_quota_is_said_in_words_by_both_clients() {
+    for (way, words) in [
+        ("winrm", "a quota of WinRM is used up"),
+        ("winrm credssp", "Trop d'interpréteurs"),
+    ] {
+        let mut trial = Trial::new(way, 60);
+        trial
+            .host
+            .inject(rule(fault("Create", "too_many_shells", 1000)));
+        let error = trial
+            .session
+            .connect_if_room(DEADLINE)
+            .await
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains(words) && !error.contains('<'), "{error}");
+    }
 }
 
 #[tokio::test]

@@ -5,7 +5,6 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
@@ -119,8 +118,18 @@ fn a_task_timeout_ends_endless_running() {
 
 #[test]
 fn http_replies_that_drip_or_never_end_are_given_up() {
+    endless_replies_are_given_up("ntlm");
+}
+
+#[test]
+fn our_own_client_gives_them_up_too() {
+    endless_replies_are_given_up("credssp");
+}
+
+fn endless_replies_are_given_up(method: &str) {
     let folder = TempDir::new().unwrap();
-    let listeners = ["drip", "endless", "honest"].map(|how| (how, TestHost::listener()));
+    let listeners = ["drip", "endless", "honest"]
+        .map(|how| (how, TestHost::listener_with(&["--offer", method])));
     let hosts = listeners.iter().map(|(how, listener)| {
         if *how != "honest" {
             // The first Receive brings the greeting.
@@ -128,6 +137,7 @@ fn http_replies_that_drip_or_never_end_are_given_up() {
             listener.inject(json!({"rules": [rule]}));
         }
         let mut variables = stand_in(folder.path(), "honest", Some(listener));
+        variables.insert("ansible_winrm_transport".into(), json!(method));
         variables.insert("winvoke_silence_timeout".into(), json!(60));
         variables.insert("ansible_winrm_operation_timeout_sec".into(), json!(4));
         variables.insert("ansible_winrm_read_timeout_sec".into(), json!(5));

@@ -2,42 +2,26 @@
 
 use std::time::Duration;
 
-use serde_json::{Map, Value, json};
-use tempfile::TempDir;
+use serde_json::{Value, json};
 use winvoke_connection::{Error, ErrorKind, Event, Program, Settings};
 use winvoke_inventory::{ConnectionDefaults, host_settings};
-use winvoke_tests::TestHost;
+use winvoke_tests::{Run, winvoke};
 
 const DEADLINE: Duration = Duration::from_secs(120);
 
-/// A listener, and the folder that it wrote its certificates and Kerberos settings to.
-pub(crate) struct Site {
-    pub(crate) host: TestHost,
-    files: TempDir,
+struct Site(winvoke_tests::Site);
+
+impl std::ops::Deref for Site {
+    type Target = winvoke_tests::Site;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
 }
 
 impl Site {
-    pub(crate) fn start(options: &str) -> Self {
-        let files = TempDir::new().unwrap();
-        let mut arguments = vec!["--files", files.path().to_str().unwrap()];
-        arguments.extend(options.split_whitespace());
-        let host = TestHost::listener_with(&arguments);
-        Self { host, files }
-    }
-
-    pub(crate) fn file(&self, name: &str) -> String {
-        self.files.path().join(name).to_str().unwrap().to_owned()
-    }
-
-    /// The listener's own variables, with these changed. A null removes one.
-    pub(crate) fn variables(&self, changes: &Value) -> Map<String, Value> {
-        let mut variables = self.host.variables().clone();
-        variables.extend(changes.as_object().unwrap().clone());
-        variables
-    }
-
-    pub(crate) fn count(&self, event: &str) -> u64 {
-        self.host.stats().operations(event)
+    fn start(options: &str) -> Self {
+        Self(winvoke_tests::Site::start(options))
     }
 
     /// Logs on and has PowerShell say a word.
@@ -145,11 +129,13 @@ async fn basic_over_https() {
 #[tokio::test]
 async fn basic_over_http_must_be_asked_for() {
     let site = Site::start("--offer basic");
-    for transport in [Value::Null, json!("ssl")] {
-        let changes = json!({"ansible_winrm_transport": transport});
-        let words = ["unencrypted", "ansible_winrm_message_encryption=never"];
-        site.refuses(changes, ErrorKind::Settings, &words).await;
-    }
+    let words = ["unencrypted", "ansible_winrm_message_encryption=never"];
+    site.refuses(
+        json!({"ansible_winrm_transport": "ssl"}),
+        ErrorKind::Settings,
+        &words,
+    )
+    .await;
     let psrp = json!({"ansible_connection": "psrp", "ansible_psrp_protocol": "http", "ansible_psrp_auth": "basic"});
     site.refuses(
         psrp,
@@ -184,30 +170,120 @@ async fn client_certificate() {
 }
 
 #[tokio::test]
-#[cfg_attr(not(feature = "credssp"), ignore = "needs the credssp feature")]
-async fn credssp() {
-    let site = Site::start("--https --offer ntlm credssp");
-    site.checks_the_certificate("credssp").await;
-    let changes = json!({"ansible_winrm_transport": "credssp", "ansible_password": "s3cret"});
-    let words = ["refused the CredSSP login", "offers Negotiate, CredSSP"];
-    site.refuses(changes, ErrorKind::Login, &words).await;
-    assert_eq!(site.count("refused credssp"), 1);
-    let changes = json!({"ansible_winrm_transport": "credssp", "ansible_winrm_scheme": "http"});
-    site.refuses(changes, ErrorKind::Settings, &["only over HTTPS"])
-        .await;
+async fn http_without_a_named_login_uses_ntlm() {
+    let site = Site::start("--offer ntlm basic");
+    site.accepts(json!({"ansible_winrm_transport": null})).await;
+    assert_eq!(site.count("accepted basic"), 0);
 }
 
 #[tokio::test]
-#[cfg_attr(
-    any(feature = "kerberos", feature = "credssp"),
-    ignore = "needs a build without the kerberos and credssp features"
-)]
-async fn a_method_that_was_not_built_names_its_feature() {
-    let site = Site::start("");
-    for (method, package) in [("kerberos", "libkrb5-dev"), ("credssp", "libssl-dev")] {
-        let words = [&format!("--features {method}"), package];
-        site.refuses(site.method(method), ErrorKind::Settings, &words)
+async fn credssp_logs_on_once_for_each_connection() {
+    for options in ["--https --offer ntlm credssp", "--offer ntlm credssp"] {
+        let site = Site::start(options);
+        site.accepts(site.method("credssp")).await;
+        let stats = site.host.stats();
+        assert_eq!(
+            site.count("accepted credssp"),
+            stats.connections,
+            "{stats:?}"
+        );
+        if options.starts_with("--https") {
+            site.checks_the_certificate("credssp").await;
+        }
+        let words = [
+            "CredSSP login of `winvoke`",
+            "ansible_password",
+            "offers Negotiate, CredSSP",
+        ];
+        site.refuses_a_wrong_password_once("credssp", &words).await;
+        let newer = json!({"ansible_winrm_transport": "credssp", "ansible_winrm_credssp_minimum_version": 7});
+        site.refuses(newer, ErrorKind::Trust, &["version 6 of CredSSP"])
             .await;
+    }
+}
+
+#[tokio::test]
+async fn credssp_keeps_the_password_from_a_host_that_does_not_prove_its_key() {
+    let site = Site::start("--offer credssp --flaw forged-binding");
+    site.refuses(
+        site.method("credssp"),
+        ErrorKind::Trust,
+        &["the password was not sent"],
+    )
+    .await;
+    assert_eq!(
+        [
+            site.count("ntlm inside credssp"),
+            site.count("accepted credssp")
+        ],
+        [1, 0]
+    );
+}
+
+#[test]
+fn a_host_judges_a_password_once_in_a_run() {
+    let site = Site::start("--offer ntlm credssp");
+    let delegated =
+        json!({"win_ping": {}, "delegate_to": "h0", "loop": [1, 2], "ignore_unreachable": true});
+    let tasks = json!([delegated, {"raw": "1", "delegate_to": "h0"}]);
+    std::fs::write(
+        site.file("play.json"),
+        json!([{"hosts": "all", "gather_facts": false, "tasks": tasks}]).to_string(),
+    )
+    .unwrap();
+    site.host.set_delay(Duration::from_millis(100));
+    for (methods, tried) in [
+        ("ntlm", [1, 0]),
+        ("credssp", [1, 1]),
+        ("ntlm,credssp", [2, 1]),
+    ] {
+        let common = json!({"ansible_password": "s3cret", "ansible_winrm_transport": methods});
+        let inventory = site.inventory(&common, &vec![json!({}); 5]);
+        winvoke(["play", "-i", &inventory, &site.file("play.json")])
+            .run()
+            .expect_code(4);
+        assert_eq!(
+            [site.count("refused ntlm"), site.count("refused credssp")],
+            tried,
+            "{methods}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_listener_that_asks_for_the_certificate_too_late_is_refused_at_once() {
+    let site = Site::start("--https --offer certificate --flaw late-certificate");
+    let words = ["netsh http update sslcert", "clientcertnegotiation=enable"];
+    site.refuses(site.method("certificate"), ErrorKind::Settings, &words)
+        .await;
+    assert_eq!(site.host.stats().requests, 1);
+    let inventory = site.inventory(&site.method("certificate"), &[json!({})]);
+    let report = winvoke(["doctor", "all", "-i", &inventory])
+        .run()
+        .expect_code(4)
+        .stdout;
+    assert!(
+        report.contains("FAILED   handshake") && report.contains(words[1]),
+        "{report}"
+    );
+}
+
+#[tokio::test]
+async fn old_tls_is_named_by_both_clients() {
+    for (flaw, cause) in [
+        ("old-ciphers", "no TLS version or cipher"),
+        ("short-key", "fewer than 2,048 bits"),
+    ] {
+        let site = Site::start(&format!("--https --offer ntlm credssp --flaw {flaw}"));
+        for (method, validation) in [
+            ("ntlm", "ignore"),
+            ("ntlm", "validate"),
+            ("credssp", "ignore"),
+        ] {
+            let changes = json!({"ansible_winrm_transport": method, "ansible_winrm_server_cert_validation": validation});
+            site.refuses(changes, ErrorKind::Trust, &["too old", cause])
+                .await;
+        }
     }
 }
 
@@ -228,9 +304,11 @@ async fn a_list_is_tried_in_order_and_each_method_once() {
         [1, 1]
     );
 
-    // The second logon goes straight to the method that worked.
+    // A second logon in a run goes straight to the method that worked.
+    let changes = json!({"ansible_winrm_transport": list});
+    let _same_run = winvoke_tests::Journal::session(&site.host, changes.clone());
     for _ in 0..2 {
-        site.accepts(json!({"ansible_winrm_transport": list})).await;
+        site.accepts(changes.clone()).await;
         assert_eq!(site.count("refused basic"), 2);
     }
 }
@@ -240,6 +318,8 @@ async fn a_proxy_carries_http_and_https() {
     for (options, method) in [
         ("--proxy", "ntlm"),
         ("--proxy --https --offer basic", "basic"),
+        ("--proxy --offer credssp", "credssp"),
+        ("--proxy --https --offer credssp", "credssp"),
     ] {
         let site = Site::start(options);
         site.accepts(json!({
@@ -254,7 +334,6 @@ async fn a_proxy_carries_http_and_https() {
 
 #[test]
 fn the_environments_proxy_is_used_unless_switched_off() {
-    use winvoke_tests::{Run, winvoke};
     let site = Site::start("--proxy");
     let proxy = std::fs::read_to_string(site.file("proxy")).unwrap();
     // A refused login shows the route without the cost of a worker.

@@ -1,10 +1,11 @@
 //! WinRM, PSRP and SSH, their logins, and their faults.
 
+mod commands;
 mod contract;
 mod faults;
 mod faults_hostile;
 mod listener;
-pub(crate) mod logins;
+mod logins;
 mod logins_kerberos;
 mod psrp;
 mod shell;

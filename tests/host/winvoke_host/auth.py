@@ -1,34 +1,26 @@
-"""The logins, and message sealing (MS-WSMV 2.2.9.1), by pyspnego."""
+"""The logins, by pyspnego."""
 
 import base64
 import os
-import re
 import ssl
 import struct
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from email.utils import formatdate
 from http import HTTPStatus
 from pathlib import Path
 
 import spnego
+from gssapi.raw.misc import GSSError
 from spnego.channel_bindings import GssChannelBindings
 from spnego.exceptions import SpnegoError
 from spnego.tls import CredSSPTLSContext
 
 from .http import MalformedRequestError, Request, Response
+from .sealing import Sealer
 
-PROTOCOL = "application/HTTP-SPNEGO-session-encrypted"
-SEALED_TYPE = f'multipart/encrypted;protocol="{PROTOCOL}";boundary="Encrypted Boundary"'
 PLAIN_TYPE = "application/soap+xml;charset=UTF-8"
-OPENING = (
-    "--Encrypted Boundary\r\n"
-    f"\tContent-Type: {PROTOCOL}\r\n"
-    "\tOriginalContent: type=application/soap+xml;charset=UTF-8;Length={length}\r\n"
-    "--Encrypted Boundary\r\n"
-    "\tContent-Type: application/octet-stream\r\n"
-)
-OPENING_PATTERN = re.compile(re.escape(OPENING).replace(r"\{length\}", r"(\d+)").encode())
-CLOSING = b"--Encrypted Boundary--\r\n"
 
 OFFERS = {
     "ntlm": "Negotiate",
@@ -55,8 +47,6 @@ class Account:
 @dataclass(frozen=True)
 class Tls:
     outer: ssl.SSLContext
-    credssp: ssl.SSLContext
-    public_key: bytes
     mapped_client: bytes
     binding: bytes
 
@@ -66,11 +56,15 @@ class Policy:
     account: Account
     methods: frozenset[str]
     tls: Tls | None
+    credssp: CredSSPTLSContext | None
     count: Callable[[str], None]
+    forges_binding: bool
+    clock_offset: int
 
     def unauthorized(self) -> Response:
-        offers = [("WWW-Authenticate", OFFERS[name]) for name in OFFERS if name in self.methods]
-        return Response(HTTPStatus.UNAUTHORIZED, offers, close=True)
+        headers = [("WWW-Authenticate", OFFERS[name]) for name in OFFERS if name in self.methods]
+        headers.append(("Date", formatdate(time.time() + self.clock_offset, usegmt=True)))
+        return Response(HTTPStatus.UNAUTHORIZED, headers, close=True)
 
 
 class Logon:
@@ -81,6 +75,7 @@ class Logon:
         self._client_certificate = client_certificate
         self._context: spnego.ContextProxy | None = None
         self._method = ""
+        self._scheme = ""
         self._sealing = False
         self._last_token: list[tuple[str, str]] = []
 
@@ -104,21 +99,29 @@ class Logon:
     def _authenticate(self, header: str) -> Response | None:
         scheme, _, text = header.partition(" ")
         method = SCHEMES.get(scheme.lower(), "")
-        answer = None
+        answer, is_offered = None, method in self._policy.methods
+        self._scheme = scheme
         try:
             token = base64.b64decode(text)
             if method == "ntlm" and not token.startswith(b"NTLMSSP"):
                 method = "kerberos"
-            if method in self._policy.methods and method in {"ntlm", "kerberos", "credssp"}:
+            is_offered &= method in self._policy.methods
+            if is_offered and method in {"ntlm", "kerberos", "credssp"}:
                 answer = self._step(method, token)
-            accepted = method in self._policy.methods and self._accepts(method, token)
-        except (SpnegoError, ValueError, struct.error):
-            accepted = False
+            accepted = is_offered and self._accepts(method, token)
+        except (SpnegoError, ValueError, struct.error) as error:
+            # Kerberos says in a token why it refuses a ticket.
+            reason = error.__cause__ if isinstance(error.__cause__, GSSError) else None
+            answer, accepted = (
+                getattr(reason, "token", None) if method == "kerberos" else None,
+                False,
+            )
+            self._context = None
         if answer:
             self._last_token = [
                 ("WWW-Authenticate", f"{scheme} {base64.b64encode(answer).decode()}")
             ]
-            if self._context and not self._context.complete:
+            if not (self._context and self._context.complete):
                 return Response(HTTPStatus.UNAUTHORIZED, self._last_token)
         self._policy.count(f"{'accepted' if accepted else 'refused'} {method}")
         return None if accepted else self._policy.unauthorized()
@@ -131,12 +134,9 @@ class Logon:
     def _acceptor(self, method: str) -> spnego.ContextProxy:
         tls = self._policy.tls
         if method == "credssp":
-            if tls is None:
-                raise ValueError("this listener has CredSSP only over HTTPS")
-            inner = CredSSPTLSContext(tls.credssp, tls.public_key)
             return spnego.server(
                 protocol=method,
-                credssp_tls_context=inner,
+                credssp_tls_context=self._policy.credssp,
                 credssp_negotiate_context=self._counted_negotiation(),
             )
         bindings = GssChannelBindings(application_data=tls.binding) if tls else None
@@ -154,12 +154,19 @@ class Logon:
             in_token: bytes | None = None, *, channel_bindings: GssChannelBindings | None = None
         ) -> bytes | None:
             try:
-                return step(in_token, channel_bindings=channel_bindings)
+                answer = step(in_token, channel_bindings=channel_bindings)
             except SpnegoError:
                 self._policy.count("refused credssp")
                 raise
+            if context.complete:
+                self._policy.count(f"{context.negotiated_protocol} inside credssp")
+            return answer
 
         context.step = counted_step  # type: ignore[method-assign]
+        if self._policy.forges_binding:
+            # The proof of the key is all that a server encrypts.
+            wrap = context.wrap
+            context.wrap = lambda data, **_: wrap(bytes(len(data)))  # type: ignore[method-assign]
         return context
 
     def _accepts(self, method: str, token: bytes) -> bool:
@@ -172,36 +179,29 @@ class Logon:
             return False
         if method == "credssp":
             return bool(context.get_extra_info("client_credential").password == account.password)
+        if method == "kerberos":
+            self._policy.count(f"ticket of {context.client_principal}")
+            if context._context.delegated_creds:  # type: ignore[attr-defined]
+                self._policy.count("delegated")
         # MIT Kerberos accepts a client that sent no binding, and reports it only in this flag.
         return method == "ntlm" or tls is None or bool(context._context_attr & CHANNEL_BOUND)
 
-    def unseal(self, body: bytes) -> bytes:
+    def unseal(self, request: Request) -> bytes:
         if not self._sealing:
-            return body
-        if not self._context:
-            raise MalformedRequestError
-        opening = OPENING_PATTERN.match(body)
-        if not opening or not body.endswith(CLOSING):
-            raise MalformedRequestError
-        payload = body[opening.end() : -len(CLOSING)]
-        data_start = 4 + int.from_bytes(payload[:4], "little")
-        try:
-            message = self._context.unwrap_winrm(payload[4:data_start], payload[data_start:])
-        except SpnegoError as error:
-            raise MalformedRequestError from error
-        if len(message) != int(opening[1]):
-            raise MalformedRequestError
-        return message
+            return request.body
+        return self._sealer().unseal(request.headers["content-type"], request.body)
 
     def seal(self, status: HTTPStatus, message: bytes) -> Response:
         if not self._sealing:
             return Response(status, [("Content-Type", PLAIN_TYPE), *self._last_token], message)
-        assert self._context
-        signature, data, padding = self._context.wrap_winrm(message)
-        opening = OPENING.format(length=len(message) + padding).encode()
-        body = b"".join([opening, len(signature).to_bytes(4, "little"), signature, data, CLOSING])
-        return Response(status, [("Content-Type", SEALED_TYPE)], body)
+        content_type, body = self._sealer().seal(message)
+        return Response(status, [("Content-Type", content_type)], body)
+
+    def _sealer(self) -> Sealer:
+        if not self._context:
+            raise MalformedRequestError
+        return Sealer(self._scheme, self._context)
 
 
 def is_sealed(request: Request) -> bool:
-    return request.headers.get("content-type", "").startswith("multipart/encrypted")
+    return request.headers.get("content-type", "").startswith("multipart/")

@@ -9,6 +9,8 @@ class FaultError(Exception):
     subcode: str
     number: int
     reason: str
+    # "service", "plugin" or "wmi": who reports it, which decides the shape of its detail.
+    source: str = "service"
 
 
 def timed_out() -> FaultError:
@@ -27,18 +29,23 @@ def shell_not_found(shell_id: str) -> FaultError:
     return FaultError("Sender", "w:InvalidSelectors", 2150858843, reason)
 
 
+def command_not_found() -> FaultError:
+    reason = "The remote shell was asked about a command identifier that does not exist."
+    return FaultError("Sender", "w:InvalidSelectors", 2150858843, reason)
+
+
 def too_many_shells(limit: int) -> FaultError:
     reason = f"This user is allowed a maximum number of {limit} concurrent shells."
-    return FaultError("Sender", "w:QuotaLimit", 2150859173, reason)
+    return FaultError("Sender", "w:QuotaLimit", 2150859173, reason, "wmi")
 
 
 def too_many_operations() -> FaultError:
     reason = "The maximum number of concurrent operations for this user has been exceeded."
-    return FaultError("Receiver", "w:InternalError", 2150859174, reason)
+    return FaultError("Receiver", "w:InternalError", 2150859174, reason, "wmi")
 
 
 def pipe_closed() -> FaultError:
-    return FaultError("Receiver", "w:InternalError", 232, "The pipe is being closed.")
+    return FaultError("Receiver", "w:InternalError", 232, "The pipe is being closed.", "plugin")
 
 
 def aborted() -> FaultError:
@@ -46,11 +53,12 @@ def aborted() -> FaultError:
         "The I/O operation has been aborted because of either a thread exit "
         "or an application request."
     )
-    return FaultError("Receiver", "w:InternalError", 995, reason)
+    return FaultError("Receiver", "w:InternalError", 995, reason, "plugin")
 
 
 def invalid_parameter(what: str) -> FaultError:
-    return FaultError("Sender", "w:InvalidParameter", 87, f"The parameter is incorrect: {what}.")
+    reason = f"The parameter is incorrect: {what}."
+    return FaultError("Sender", "w:InvalidParameter", 87, reason, "plugin")
 
 
 def not_supported(what: str) -> FaultError:

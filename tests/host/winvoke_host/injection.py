@@ -18,7 +18,7 @@ from .http import Response
 FAULTS = {
     "timed_out": replace(faults.timed_out(), reason="Die Zeit für den Vorgang ist abgelaufen."),
     "busy": faults.FaultError(
-        "Receiver", "w:InternalError", 170, "Die Ressource wird bereits verwendet."
+        "Receiver", "w:InternalError", 170, "Die Ressource wird bereits verwendet.", "plugin"
     ),
     "too_many_operations": replace(faults.too_many_operations(), reason="操作の数が多すぎます。"),
     "too_many_shells": replace(faults.too_many_shells(0), reason="Trop d'interpréteurs ouverts."),

@@ -1,4 +1,4 @@
-"""A throwaway MIT Kerberos KDC on loopback, which knows the service HTTP/localhost."""
+"""A throwaway MIT Kerberos KDC on loopback."""
 
 import os
 import socket
@@ -7,9 +7,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-REALM = "WINVOKE.TEST"
 SECOND_USER = "second"
 PROGRAMS = Path(sys.prefix, "sbin")
 DEADLINE = 60
@@ -22,6 +22,8 @@ dns_lookup_realm = false
 dns_canonicalize_hostname = false
 rdns = false
 udp_preference_limit = 1
+qualify_shortname = ""
+{more}
 [kdcdefaults]
 kdc_listen = 127.0.0.1:{port}
 kdc_tcp_listen = 127.0.0.1:{port}
@@ -34,6 +36,13 @@ kdc_tcp_listen = 127.0.0.1:{port}
 [logging]
 kdc = FILE:{folder}/kdc.log
 """
+
+
+@dataclass(frozen=True)
+class Realm:
+    name: str
+    services: list[str]
+    defaults: list[str]
 
 
 def free_port() -> int:
@@ -56,11 +65,13 @@ def wait_until_listening(process: subprocess.Popen[bytes], port: int) -> None:
 
 
 @contextmanager
-def running(folder: Path, user: str, password: str) -> Iterator[None]:
+def running(folder: Path, realm: Realm, user: str, password: str) -> Iterator[None]:
     """Write krb5.conf for clients, and make this process the service. One password serves all."""
     port = free_port()
     configuration, keytab = folder / "krb5.conf", folder / "service.keytab"
-    configuration.write_text(CONFIGURATION.format(realm=REALM, port=port, folder=folder))
+    more = "\n".join(realm.defaults)
+    text = CONFIGURATION.format(realm=realm.name, port=port, folder=folder, more=more)
+    configuration.write_text(text)
     os.environ.update(
         KRB5_CONFIG=str(configuration),
         KRB5_KDC_PROFILE=str(folder / "no-kdc.conf"),
@@ -73,8 +84,9 @@ def running(folder: Path, user: str, password: str) -> Iterator[None]:
             f"addprinc +requires_preauth {name}\n{password}\n{password}"
             for name in (user, SECOND_USER)
         ),
-        "addprinc -randkey HTTP/localhost",
-        f"ktadd -k {keytab} HTTP/localhost",
+        *(f"addprinc -randkey {name}\nktadd -k {keytab} {name}" for name in realm.services),
+        # A service of the realm whose key this host does not have.
+        "addprinc -randkey HTTP/elsewhere",
     ]
     administer("kadmin.local", lines="\n".join([*requests, ""]))
     quiet = subprocess.DEVNULL

@@ -42,7 +42,7 @@ class Connection:
             return Response(HTTPStatus.NOT_FOUND, close=True)
         if challenge := self._logon.challenge(request):
             return challenge
-        envelope = self._logon.unseal(request.body)
+        envelope = self._logon.unseal(request)
         if len(envelope) > MAX_ENVELOPE_SIZE:
             return Response(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, close=True)
 

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +15,16 @@ CMD_LINE_LIMIT = 8191
 def dotnet_settings() -> dict[str, str]:
     """The only part of the listener's own environment that its shells get."""
     return {name: value for name, value in os.environ.items() if name.startswith("DOTNET_")}
+
+
+@dataclass(frozen=True)
+class LogonOptions:
+    # They are added to those of a new logon.
+    variables: dict[str, str] = field(default_factory=dict)
+    # Relative to its home.
+    directory: str = ""
+    # Of its consoles, where there are any. The default is that of US Windows.
+    code_page: int = 437
 
 
 class Session(Protocol):
@@ -32,8 +42,8 @@ class Machine(Protocol):
     def temp(self) -> str:
         """An empty directory for tests to work in, as commands name it."""
 
-    def log_on(self, variables: dict[str, str], directory: str) -> Session:
-        """Add `variables` to a new logon's, and start in `directory`, relative to its home."""
+    def log_on(self, options: LogonOptions) -> Session:
+        """Open a shell."""
 
     def close(self) -> None:
         """Stop whatever still runs."""
@@ -54,8 +64,9 @@ class NativeMachine:
         for name in ("powershell", "powershell.exe", "pwsh", "pwsh.exe"):
             (self._bin / name).symlink_to(pwsh)
 
-    def log_on(self, variables: dict[str, str], directory: str) -> Session:
-        return NativeSession(self._environment() | variables, self._home / directory)
+    def log_on(self, options: LogonOptions) -> Session:
+        environment = self._environment() | options.variables
+        return NativeSession(environment, self._home / options.directory)
 
     def close(self) -> None:
         """Nothing outlives its shell here."""

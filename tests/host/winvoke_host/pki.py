@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import (
     Encoding,
     NoEncryption,
@@ -25,7 +25,7 @@ LOOPBACK = [
 @dataclass(frozen=True)
 class Identity:
     certificate: x509.Certificate
-    key: ec.EllipticCurvePrivateKey
+    key: ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
 
     @property
     def der(self) -> bytes:
@@ -33,12 +33,17 @@ class Identity:
 
     @property
     def public_key(self) -> bytes:
-        return self.key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+        """Of an RSA key."""
+        return self.key.public_key().public_bytes(Encoding.DER, PublicFormat.PKCS1)
 
 
-def issue(folder: Path, name: str, issuer: Identity | None) -> Identity:
+def issue(folder: Path, name: str, issuer: Identity | None, rsa_bits: int = 0) -> Identity:
     """Write NAME.pem and NAME.key. Without an issuer, it is an authority."""
-    key = ec.generate_private_key(ec.SECP256R1())
+    key = (
+        rsa.generate_private_key(65537, rsa_bits)
+        if rsa_bits
+        else ec.generate_private_key(ec.SECP256R1())
+    )
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
     now = datetime.now(UTC)
     certificate = (

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape, quoteattr
 
 from . import faults
+from .machine import LogonOptions
 from .pool import POOL, HostEndedError, Pool, fragments
 from .shells import Shells
 from .soap import Message, new_id
@@ -72,6 +73,7 @@ class RemotePowerShell:
         operation = self._operations.get(message.action)
         if operation is None:
             raise faults.not_supported(f"the action {message.action}")
+        self._shells.expect_resource(message.shell_id, message.resource)
         try:
             return operation(message)
         except TimeoutError as error:
@@ -94,11 +96,11 @@ class RemotePowerShell:
         command_line = CONFIGURATIONS.get(name.lower())
         if command_line is None:
             raise unknown_configuration(name)
-        if not message.header("w:OptionSet/w:Option[@Name='protocolversion']"):
+        if not message.option("protocolversion"):
             raise faults.invalid_parameter("the option protocolversion is missing")
         opening = base64.b64decode(message.find(f"rsp:Shell/{{{NAMESPACE}}}creationXml").text or "")
 
-        shell_id = self._shells.create({}, "")
+        shell_id = self._shells.create(message.resource, LogonOptions())
         self._shells.start(shell_id, POOL, command_line)
         pool = self._pools[shell_id] = Pool(self._shells.command(shell_id, POOL))
         pool.send(POOL, opening)

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass, field
 
 from . import faults
-from .machine import Machine, Session
+from .machine import LogonOptions, Machine, Session
 from .process import Process
 from .soap import new_id
 
@@ -14,6 +14,7 @@ MAX_COMMANDS_PER_SHELL = 1500
 
 @dataclass
 class Shell:
+    resource: str
     session: Session
     commands: dict[str, Process] = field(default_factory=dict)
 
@@ -31,15 +32,22 @@ class Shells:
         self._open: dict[str, Shell] = {}
         self._accepting = True
 
-    def create(self, variables: dict[str, str], directory: str) -> str:
+    def create(self, resource: str, logon: LogonOptions) -> str:
         shell_id = new_id()
         with self._lock:
             if not self._accepting:
                 raise faults.aborted()
             if len(self._open) >= self._quota:
                 raise faults.too_many_shells(self._quota)
-            self._open[shell_id] = Shell(self._machine.log_on(variables, directory))
+            self._open[shell_id] = Shell(resource.lower(), self._machine.log_on(logon))
         return shell_id
+
+    def expect_resource(self, shell_id: str, resource: str) -> None:
+        """Each plug-in knows only its own shells."""
+        with self._lock:
+            shell = self._open.get(shell_id)
+        if shell and shell.resource != resource.lower():
+            raise faults.shell_not_found(shell_id)
 
     def start(self, shell_id: str, command_id: str, command_line: str) -> None:
         with self._lock:
@@ -58,7 +66,7 @@ class Shells:
         with self._lock:
             if process := self._get(shell_id).commands.get(command_id):
                 return process
-        raise faults.invalid_parameter("CommandId")
+        raise faults.command_not_found()
 
     def delete(self, shell_id: str) -> None:
         with self._lock:

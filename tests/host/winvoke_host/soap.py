@@ -23,10 +23,26 @@ NAMESPACES = {
 DECLARATIONS = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())
 FAULT_ACTION = "http://schemas.dmtf.org/wbem/wsman/1/wsman/fault"
 FAULT_NAMESPACE = "http://schemas.microsoft.com/wbem/wsman/1/wsmanfault"
+WMI_NAMESPACE = "http://schemas.microsoft.com/wbem/wsman/1/wmi/root/MSFT_WmiError"
 
 
 def new_id() -> str:
     return str(uuid.uuid4()).upper()
+
+
+def fault_detail(fault: FaultError) -> str:
+    message = escape(fault.reason)
+    if fault.source == "wmi":
+        return (
+            f'<p:MSFT_WmiError xmlns:p="{WMI_NAMESPACE}"><p:Message xml:lang="en-US">{message}'
+            f"</p:Message><p:error_Code>{fault.number}</p:error_Code></p:MSFT_WmiError>"
+        )
+    if fault.source == "plugin":
+        message = f'<f:ProviderFault provider="Shell cmd plugin">{message} </f:ProviderFault>'
+    return (
+        f'<f:WSManFault xmlns:f="{FAULT_NAMESPACE}" Code="{fault.number}" Machine="127.0.0.1">'
+        f"<f:Message>{message}</f:Message></f:WSManFault>"
+    )
 
 
 @dataclass(frozen=True)
@@ -44,6 +60,10 @@ class Message:
 
     def header(self, path: str, default: str = "") -> str:
         return self.root.findtext(f"s:Header/{path}", default, NAMESPACES).strip()
+
+    def option(self, name: str) -> str:
+        """Windows takes options only from the header."""
+        return self.header(f"w:OptionSet/w:Option[@Name='{name}']")
 
     def find_all(self, path: str) -> list[ElementTree.Element]:
         return self.root.findall(f"s:Body/{path}", NAMESPACES)
@@ -96,8 +116,7 @@ class Message:
             f"<s:Fault><s:Code><s:Value>s:{fault.side}</s:Value>"
             f"<s:Subcode><s:Value>{fault.subcode}</s:Value></s:Subcode></s:Code>"
             f'<s:Reason><s:Text xml:lang="en-US">{reason}</s:Text></s:Reason><s:Detail>'
-            f'<f:WSManFault xmlns:f="{FAULT_NAMESPACE}" Code="{fault.number}" Machine="127.0.0.1">'
-            f"<f:Message>{reason}</f:Message></f:WSManFault></s:Detail></s:Fault>",
+            f"{fault_detail(fault)}</s:Detail></s:Fault>",
         )
 
     def _envelope(self, action: str, body: str) -> bytes:

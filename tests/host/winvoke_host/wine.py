@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from .machine import CMD_LINE_LIMIT, dotnet_settings
+from .machine import CMD_LINE_LIMIT, LogonOptions, dotnet_settings
 from .process import Process
 from .soap import new_id
 
@@ -70,14 +70,12 @@ class WineMachine:
             start_new_session=True,
         )
         self._boot()
-        first = self.log_on({}, "")
+        first = self.log_on(LogonOptions())
         self.temp = first.environment["TEMP"][1]
         first.close()
 
-    def log_on(self, variables: dict[str, str], directory: str) -> "WineSession":
-        return WineSession(
-            self._in_root(WINE_ENVIRONMENT["WINELOADER"], LAUNCHER), variables, directory
-        )
+    def log_on(self, options: LogonOptions) -> "WineSession":
+        return WineSession(self._in_root(WINE_ENVIRONMENT["WINELOADER"], LAUNCHER), options)
 
     def close(self) -> None:
         self._server.send_signal(signal.SIGINT)
@@ -129,7 +127,7 @@ def mount_copy(system: Path, place: Path) -> Path:
 class WineSession:
     """A job object, and the environment that the registry held when it was made."""
 
-    def __init__(self, launcher: list[str], variables: dict[str, str], directory: str) -> None:
+    def __init__(self, launcher: list[str], options: LogonOptions) -> None:
         job = new_id()
         self._run = [*launcher, "run", job]
         self._keeper = subprocess.Popen(
@@ -148,13 +146,16 @@ class WineSession:
         if user_path:
             name, path = self.environment["PATH"]
             self.environment["PATH"] = name, f"{path};{user_path}"
-        self.environment |= by_name((dotnet_settings() | variables).items())
-        self._directory = PureWindowsPath(self.environment["USERPROFILE"][1], directory)
+        self.environment |= by_name((dotnet_settings() | options.variables).items())
+        self._directory = PureWindowsPath(self.environment["USERPROFILE"][1], options.directory)
+        self._code_page = options.code_page
 
     def start(self, command_line: str) -> Process:
         if len(command_line) > CMD_LINE_LIMIT:
             command_line = "echo The command line is too long.>&2& exit 1"
         entries = ["=".join(pair) for _, pair in sorted(self.environment.items())]
+        if self._code_page != LogonOptions.code_page:
+            command_line = f"chcp.com {self._code_page} >nul & {command_line}"
         line = rf"C:\windows\system32\cmd.exe /C {command_line}"
         text = "\0".join([str(self._directory), line, *entries, "\0"])
         request = text.encode("utf-16-le", "surrogatepass")

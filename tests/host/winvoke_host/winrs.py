@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape, quoteattr
 
 from . import faults
+from .machine import LogonOptions
 from .process import ProcessClosedError
 from .shells import Shells
 from .soap import NAMESPACES, Message, new_id
@@ -41,6 +42,7 @@ class RemoteShell:
         operation = self._operations.get(message.action)
         if operation is None:
             raise faults.not_supported(f"the action {message.action}")
+        self._shells.expect_resource(message.shell_id, message.resource)
         try:
             return operation(message)
         except TimeoutError as error:
@@ -55,7 +57,11 @@ class RemoteShell:
             variable.get("Name", ""): variable.text or ""
             for variable in message.find_all("rsp:Shell/rsp:Environment/rsp:Variable")
         }
-        shell_id = self._shells.create(variables, message.text("rsp:Shell/rsp:WorkingDirectory"))
+        if message.option("WINRS_NOPROFILE").upper() == "TRUE":
+            raise faults.not_supported("a shell without the user's profile")
+        code_page = int(message.option("WINRS_CODEPAGE") or LogonOptions.code_page)
+        directory = message.text("rsp:Shell/rsp:WorkingDirectory")
+        shell_id = self._shells.create(RESOURCE, LogonOptions(variables, directory, code_page))
         return (
             f"<x:ResourceCreated><a:Address>{escape(message.header('a:To'))}</a:Address>"
             f"<a:ReferenceParameters><w:ResourceURI>{RESOURCE}</w:ResourceURI><w:SelectorSet>"
@@ -111,7 +117,7 @@ class RemoteShell:
             )
             parts.append(
                 f'<rsp:CommandState {owner} State="{SHELL}/CommandState/Done">'
-                f"<rsp:ExitCode>{output.exit_code}</rsp:ExitCode></rsp:CommandState>"
+                f"<rsp:ExitCode>{output.exit_code % 2**32}</rsp:ExitCode></rsp:CommandState>"
             )
         return f"<rsp:ReceiveResponse>{''.join(parts)}</rsp:ReceiveResponse>"
 

@@ -57,7 +57,7 @@ impl Doctor {
         }
         console.warn_all(&controller.templar.take_warnings());
 
-        let (runtime, stop) = runtime::start(&hosts.engine, &[])?;
+        let (runtime, stop) = runtime::start()?;
         let (sender, checkups) = mpsc::channel();
         let checking = check_all(Arc::clone(&controller), targets, sender);
         let running = async move { runtime::until_stopped(&controller, checking, stop).await };

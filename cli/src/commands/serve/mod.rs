@@ -74,7 +74,7 @@ impl Serve {
             console.warn_all(&warnings);
         }
 
-        let (runtime, stop) = runtime::start(&project.engine, &[])?;
+        let (runtime, stop) = runtime::start()?;
         let (printer, mut output) = mpsc::unbounded_channel();
         let hosts = Hosts::new(project, options, printer.clone(), stop.clone());
         runtime.spawn(answer_all(hosts, printer, stop.clone()));

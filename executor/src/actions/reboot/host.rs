@@ -164,6 +164,8 @@ impl<'a> RebootingHost<'a> {
     }
 
     async fn connect(&mut self) -> Result<(), Trouble> {
+        // A host that is starting refuses a password that it has accepted before.
+        self.session.forget_refusal();
         let logon_limit = self.options.connect_timeout * self.patience();
         let limit = logon_limit + COLD_LIMIT * self.patience();
         let started = Instant::now();

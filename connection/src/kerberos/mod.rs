@@ -1,0 +1,36 @@
+//! Kerberos, through the system's MIT library, which is loaded at its first use.
+
+mod cache;
+mod context;
+mod failure;
+mod kinit;
+mod library;
+mod tickets;
+
+pub(crate) use self::context::KerberosContext;
+pub use self::tickets::outdate_tickets;
+use crate::{Error, WinrmSettings};
+
+/// Gets a ticket for the host's service. Nothing goes to the host yet.
+pub(crate) async fn begin(
+    settings: &WinrmSettings,
+    channel_binding: Option<Vec<u8>>,
+) -> Result<KerberosContext, Error> {
+    let cache = tickets::obtain(settings).await?;
+    let own = settings.clone();
+    blocking(settings, move || {
+        KerberosContext::new(&own, cache, channel_binding)
+    })
+    .await?
+}
+
+/// The library waits for the KDC on its caller's thread.
+async fn blocking<T: Send + 'static>(
+    settings: &WinrmSettings,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Error> {
+    match tokio::time::timeout(settings.connect_timeout, tokio::task::spawn_blocking(work)).await {
+        Ok(Ok(done)) => Ok(done),
+        _ => Err(failure::KerberosFailure::silence().about_user(&settings.user)),
+    }
+}

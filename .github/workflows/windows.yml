@@ -48,7 +48,7 @@ jobs:
           distribution: Ubuntu-24.04
           wsl-version: 1
           additional-packages: >-
-            build-essential ca-certificates git rustup libclang-dev libkrb5-dev libssl-dev pkg-config
+            build-essential ca-certificates git rustup libgssapi-krb5-2
 
       - name: Set up Linux
         shell: wsl-bash {0}

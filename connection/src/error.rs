@@ -1,5 +1,10 @@
 //! What went wrong on the way to a host, and what to do about it.
 
+use std::time::Duration;
+
+/// How long a refused password is not tried again. By then, Windows's default policy has forgotten it.
+pub(crate) const REFUSAL_LIFETIME: Duration = Duration::from_secs(30 * 60);
+
 /// The layer at which a connection failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,6 +31,8 @@ pub struct Error {
     pub(crate) ssh: Option<SshRefusal>,
     /// Another attempt with the same password would count towards locking the account.
     pub(crate) refuses_password: bool,
+    /// No KDC answered, which may pass.
+    pub(crate) lacks_kdc: bool,
 }
 
 /// What `doctor` needs to know about why ssh gave up.
@@ -45,6 +52,7 @@ impl Error {
             hint: hint.into(),
             ssh: None,
             refuses_password: false,
+            lacks_kdc: false,
         }
     }
 

@@ -20,6 +20,9 @@ use x509_cert::der::Decode;
 use crate::{Error, ErrorKind};
 
 const RSA: &str = "1.2.840.113549.1.1.1";
+const PSS: &str = "1.2.840.113549.1.1.10";
+/// 2.16.840.1.101.3.4.2, under which SHA-384 is 2 and SHA-512 is 3.
+const SHA2: &[u8] = b"\x60\x86\x48\x01\x65\x03\x04\x02";
 /// A modulus of 2,048 bits, without its encoding.
 const SHORTEST_RSA_KEY: usize = 256;
 
@@ -85,11 +88,22 @@ pub(crate) const OLD_CIPHERS: &str = "winvoke needs TLS 1.2 with ECDHE and AES-G
 
 /// `tls-server-end-point` (RFC 5929 4.1), which ties a logon to this certificate.
 pub(crate) fn channel_binding(der: &[u8]) -> Vec<u8> {
-    let algorithm = Certificate::from_der(der).map(|it| it.signature_algorithm().oid.to_string());
+    let algorithm = Certificate::from_der(der).map(|it| it.signature_algorithm().clone());
+    let name = algorithm.as_ref().map(|it| it.oid.to_string());
+    // RSASSA-PSS names its hash first among its parameters.
+    let parameters = algorithm
+        .as_ref()
+        .ok()
+        .and_then(|it| it.parameters.as_ref());
+    let sha2 = parameters.and_then(|it| it.value().get(6..)?.strip_prefix(SHA2)?.first());
     // With RSA, and with ECDSA.
-    let hash = match algorithm.as_deref() {
-        Ok("1.2.840.113549.1.1.12" | "1.2.840.10045.4.3.3") => Sha384::digest(der).to_vec(),
-        Ok("1.2.840.113549.1.1.13" | "1.2.840.10045.4.3.4") => Sha512::digest(der).to_vec(),
+    let hash = match (name.as_deref(), sha2) {
+        (Ok("1.2.840.113549.1.1.12" | "1.2.840.10045.4.3.3"), _) | (Ok(PSS), Some(2)) => {
+            Sha384::digest(der).to_vec()
+        }
+        (Ok("1.2.840.113549.1.1.13" | "1.2.840.10045.4.3.4"), _) | (Ok(PSS), Some(3)) => {
+            Sha512::digest(der).to_vec()
+        }
         _ => Sha256::digest(der).to_vec(),
     };
     [&b"tls-server-end-point:"[..], &hash].concat()

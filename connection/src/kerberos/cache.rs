@@ -112,6 +112,18 @@ impl Drop for MemoryCache {
     }
 }
 
+/// The one that krb5.conf or DNS names.
+pub(super) fn default_realm(library: &'static Functions) -> Option<String> {
+    let krb5 = Krb5::new(library).ok()?;
+    let context = krb5.context.handle;
+    // SAFETY: a call that succeeds gives a C string, which is freed before its context.
+    unsafe {
+        let mut realm = Owned::new(|it| (library.krb5_free_default_realm)(context, *it));
+        let code = (library.krb5_get_default_realm)(context, &mut realm.handle);
+        (code == 0).then(|| CStr::from_ptr(realm.handle.cast()).to_string_lossy().into())
+    }
+}
+
 /// A `krb5_context`, which only one thread may use.
 struct Krb5 {
     context: Owned<'static>,

@@ -27,7 +27,8 @@ const CONTINUE_NEEDED: u32 = 1;
 const INITIATE: i32 = 1;
 
 const IOV_DATA: u32 = 1;
-const IOV_ALLOCATED_HEADER: u32 = 0x1_0000 | 2;
+const IOV_HEADER: u32 = 2;
+const IOV_ALLOCATED_HEADER: u32 = 0x1_0000 | IOV_HEADER;
 const IOV_ALLOCATED_PADDING: u32 = 0x1_0000 | 9;
 
 type Done<T = ()> = Result<T, KerberosFailure>;
@@ -142,13 +143,9 @@ impl SecurityContext for KerberosContext {
     /// Windows wants the trailer inside the header, which is what a wrap without one gives.
     fn seal(&mut self, message: &[u8]) -> Option<Sealed> {
         let (mut data, mut is_encrypted) = (message.to_vec(), 0);
-        let in_place = Buffer {
-            length: data.len(),
-            value: data.as_mut_ptr().cast(),
-        };
         let parts = [
             (IOV_ALLOCATED_HEADER, Buffer::EMPTY),
-            (IOV_DATA, in_place),
+            (IOV_DATA, Buffer::in_place(&mut data)),
             (IOV_ALLOCATED_PADDING, Buffer::EMPTY),
         ];
         let mut parts = parts.map(|(kind, buffer)| IovBuffer { kind, buffer });
@@ -189,6 +186,31 @@ impl SecurityContext for KerberosContext {
         // A replayed or reordered message sets a bit too.
         Some(self.library.take(output)).filter(|_| major == 0 && is_encrypted != 0)
     }
+
+    /// WinRM leaves out the padding of RC4, without which `gss_unwrap` refuses a token.
+    fn unseal_part(&mut self, sealed: &[u8], overhead: usize) -> Option<Vec<u8>> {
+        let (header, data) = sealed.split_at_checked(overhead)?;
+        let (mut header, mut data, mut is_encrypted) = (header.to_vec(), data.to_vec(), 0);
+        let parts = [
+            (IOV_HEADER, Buffer::in_place(&mut header)),
+            (IOV_DATA, Buffer::in_place(&mut data)),
+            // Older releases of the library look for the padding in the last part of data.
+            (IOV_DATA, Buffer::EMPTY),
+        ];
+        let mut parts = parts.map(|(kind, buffer)| IovBuffer { kind, buffer });
+        // SAFETY: there are three parts, whose bytes outlive the call.
+        let major = unsafe {
+            (self.library.gss_unwrap_iov)(
+                &mut 0,
+                self.context.handle,
+                &mut is_encrypted,
+                null_mut(),
+                parts.as_mut_ptr(),
+                3,
+            )
+        };
+        (major == 0 && is_encrypted != 0).then_some(data)
+    }
 }
 
 pub(super) struct Credential {
@@ -200,7 +222,7 @@ pub(super) struct Credential {
 impl Credential {
     /// From the user's own cache, or their collection of caches. It must be that of `user`.
     fn of_user(library: &'static Functions, user: &str) -> Result<Self, Error> {
-        let wanted = principal(user);
+        let wanted = principal(user)?;
         let named = Some(wanted).filter(|name| !name.is_empty());
         let found =
             Self::acquire(library, named, None).or_else(|_| Self::acquire(library, None, None));

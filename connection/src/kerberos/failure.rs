@@ -83,6 +83,8 @@ impl KerberosFailure {
             Cause::ClockSkew => CLOCK_HINT,
             Cause::Refused | Cause::Other => hint,
         };
-        Error::new(ErrorKind::Login, format!("{what}: {}", self.message), hint)
+        let mut error = Error::new(ErrorKind::Login, format!("{what}: {}", self.message), hint);
+        error.lacks_kdc = self.cause == Cause::NoKdc;
+        error
     }
 }

@@ -12,6 +12,7 @@ use crate::{Error, ErrorKind};
 #[cfg(target_os = "macos")]
 const FILES: &[&str] = &[
     "/opt/homebrew/opt/krb5/lib/libgssapi_krb5.dylib",
+    "/usr/local/opt/krb5/lib/libgssapi_krb5.dylib",
     "libgssapi_krb5.2.2.dylib",
 ];
 #[cfg(not(target_os = "macos"))]
@@ -39,9 +40,19 @@ impl Buffer {
             value: bytes.as_ptr().cast_mut().cast(),
         }
     }
+
+    /// For the library to change while `bytes` lives.
+    pub(super) fn in_place(bytes: &mut [u8]) -> Self {
+        Self {
+            length: bytes.len(),
+            value: bytes.as_mut_ptr().cast(),
+        }
+    }
 }
 
+// gssapi.h packs its structures on Intel Macs.
 #[repr(C)]
+#[cfg_attr(all(target_os = "macos", target_arch = "x86_64"), repr(packed(2)))]
 pub(super) struct Oid {
     length: u32,
     elements: *const u8,
@@ -63,6 +74,7 @@ pub(super) struct IovBuffer {
 }
 
 #[repr(C)]
+#[cfg_attr(all(target_os = "macos", target_arch = "x86_64"), repr(packed(2)))]
 pub(super) struct ChannelBindings {
     /// The initiator's and the acceptor's, each after its type.
     pub(super) addresses: [Address; 2],
@@ -70,6 +82,7 @@ pub(super) struct ChannelBindings {
 }
 
 #[repr(C)]
+#[cfg_attr(all(target_os = "macos", target_arch = "x86_64"), repr(packed(2)))]
 pub(super) struct Address(pub(super) u32, pub(super) Buffer);
 
 #[repr(C)]
@@ -109,6 +122,7 @@ functions! {
     fn gss_init_sec_context(&mut u32, Handle, &mut Handle, Handle, &Oid, u32, u32, Option<&ChannelBindings>, &Buffer, Handle, &mut Buffer, &mut u32, Handle) -> u32;
     fn gss_wrap_iov(&mut u32, Handle, c_int, u32, &mut c_int, *mut IovBuffer, c_int) -> u32;
     fn gss_unwrap(&mut u32, Handle, &Buffer, &mut Buffer, &mut c_int, Handle) -> u32;
+    fn gss_unwrap_iov(&mut u32, Handle, &mut c_int, Handle, *mut IovBuffer, c_int) -> u32;
     fn gss_release_buffer(&mut u32, &mut Buffer) -> u32;
     fn gss_release_name(&mut u32, &mut Handle) -> u32;
     fn gss_release_cred(&mut u32, &mut Handle) -> u32;
@@ -118,6 +132,8 @@ functions! {
     fn krb5_free_context(Handle);
     fn krb5_get_error_message(Handle, i32) -> *const c_char;
     fn krb5_free_error_message(Handle, *const c_char);
+    fn krb5_get_default_realm(Handle, &mut Handle) -> i32;
+    fn krb5_free_default_realm(Handle, Handle);
     fn krb5_parse_name(Handle, *const c_char, &mut Handle) -> i32;
     fn krb5_free_principal(Handle, Handle);
     fn krb5_cc_resolve(Handle, *const c_char, &mut Handle) -> i32;

@@ -18,18 +18,17 @@ pub(crate) async fn begin(
 ) -> Result<KerberosContext, Error> {
     let cache = tickets::obtain(settings).await?;
     let own = settings.clone();
-    blocking(settings, move || {
-        KerberosContext::new(&own, cache, channel_binding)
-    })
-    .await?
+    // The library waits for the KDC on its caller's thread.
+    let making =
+        tokio::task::spawn_blocking(move || KerberosContext::new(&own, cache, channel_binding));
+    in_time(settings, making).await?
 }
 
-/// The library waits for the KDC on its caller's thread.
-async fn blocking<T: Send + 'static>(
+async fn in_time<T>(
     settings: &WinrmSettings,
-    work: impl FnOnce() -> T + Send + 'static,
+    work: impl Future<Output = Result<T, tokio::task::JoinError>>,
 ) -> Result<T, Error> {
-    match tokio::time::timeout(settings.connect_timeout, tokio::task::spawn_blocking(work)).await {
+    match tokio::time::timeout(settings.connect_timeout, work).await {
         Ok(Ok(done)) => Ok(done),
         _ => Err(failure::KerberosFailure::silence().about_user(&settings.user)),
     }

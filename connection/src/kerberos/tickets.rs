@@ -9,11 +9,12 @@ use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};
 use winvoke_conventions::lock;
 
-use super::cache::MemoryCache;
+use super::cache::{MemoryCache, default_realm};
 use super::context::Credential;
 use super::failure::KerberosFailure;
 use super::library::functions;
-use super::{blocking, kinit};
+use super::{in_time, kinit};
+use crate::error::REFUSAL_LIFETIME;
 use crate::{Error, ErrorKind, Kinit, WinrmSettings};
 
 /// A ticket lists its user's groups, so even a long-lived one is not kept for long.
@@ -48,9 +49,22 @@ pub fn outdate_tickets() {
     DOMAIN_CHANGES.fetch_add(1, Ordering::Relaxed);
 }
 
-/// `DOMAIN\user` names no realm, so the default one applies.
-pub(super) fn principal(user: &str) -> &str {
-    user.split_once('\\').map_or(user, |(_, name)| name)
+/// `DOMAIN\user` stands for that user in the default realm only if the realm is named after the
+/// domain. Otherwise the password would be tried on somebody else's account.
+pub(super) fn principal(user: &str) -> Result<&str, Error> {
+    let Some((domain, name)) = user.split_once('\\') else {
+        return Ok(user);
+    };
+    let realm = default_realm(functions()?).unwrap_or_default();
+    let mut names = [realm.as_str()].into_iter().chain(realm.split('.').next());
+    match names.any(|it| it.eq_ignore_ascii_case(domain)) {
+        true => Ok(name),
+        false => Err(Error::new(
+            ErrorKind::Settings,
+            format!("`{user}` is not in the default Kerberos realm"),
+            "set ansible_user to user@REALM, or log on with ntlm",
+        )),
+    }
 }
 
 /// `None` stands for the user's own cache.
@@ -60,15 +74,17 @@ pub(super) async fn obtain(settings: &WinrmSettings) -> Result<Option<Arc<Memory
     };
     // Windows ignores the letter case of a name.
     let key = Sha256::new()
-        .chain_update(principal(&settings.user).to_lowercase())
+        .chain_update(principal(&settings.user)?.to_lowercase())
         .chain_update([0])
         .chain_update(password.expose_secret());
     let account = Arc::clone(lock(&ACCOUNTS).entry(key.finalize().into()).or_default());
-    let (mut account, own) = (account.lock_owned().await, settings.clone());
-    // A task of its own, so that the KDC's verdict is kept although the host gives up.
-    let asking = tokio::spawn(async move { account.ticket(&own, kinit, password).await });
-    let silence = |_| Err(KerberosFailure::silence().about_user(&settings.user));
-    asking.await.unwrap_or_else(silence).map(Some)
+    let own = settings.clone();
+    let asking = async {
+        let mut account = account.lock_owned().await;
+        // A task of its own, so that the KDC's verdict is kept although the host gives up.
+        tokio::spawn(async move { account.ticket(&own, kinit, password).await }).await
+    };
+    in_time(settings, asking).await?.map(Some)
 }
 
 impl Account {
@@ -81,6 +97,8 @@ impl Account {
         let domain_changes = DOMAIN_CHANGES.load(Ordering::Relaxed);
         if std::mem::replace(&mut self.domain_changes, domain_changes) != domain_changes {
             self.tickets.clear();
+            // The change may have been to this account's password.
+            self.failure = None;
         }
         let (key, now) = ((kinit, settings.kerberos.delegate), SystemTime::now());
         if let Some(ticket) = self
@@ -90,10 +108,12 @@ impl Account {
         {
             return Ok(Arc::clone(&ticket.cache));
         }
+        let stands_for = |error: &Error| match error.refuses_password {
+            true => REFUSAL_LIFETIME,
+            false => ASK_AGAIN_AFTER,
+        };
         let error = match &self.failure {
-            Some((time, error)) if error.refuses_password || time.elapsed() < ASK_AGAIN_AFTER => {
-                error.clone()
-            }
+            Some((time, error)) if time.elapsed() < stands_for(error) => error.clone(),
             _ => match ask(settings, &key.0, password).await {
                 Ok(ticket) => {
                     return Ok(Arc::clone(
@@ -116,7 +136,7 @@ async fn ask(
     kinit: &Kinit,
     password: SecretString,
 ) -> Result<Ticket, Error> {
-    let (library, name) = (functions()?, principal(&settings.user).to_owned());
+    let (library, name) = (functions()?, principal(&settings.user)?.to_owned());
     if name.is_empty() || name.starts_with('-') {
         let cause = format!("`{name}` is not a Kerberos principal");
         return Err(Error::new(
@@ -133,10 +153,10 @@ async fn ask(
     );
     let filled = if *kinit == Kinit::default() {
         let cache = Arc::clone(&cache);
-        blocking(settings, move || {
-            cache.log_on(&name, &password, forwardable)
-        })
-        .await?
+        // The library has timeouts of its own.
+        let asking =
+            tokio::task::spawn_blocking(move || cache.log_on(&name, &password, forwardable));
+        asking.await.unwrap_or(Err(KerberosFailure::silence()))
     } else {
         let through_program = async {
             let file = tempfile::NamedTempFile::new()?.into_temp_path();

@@ -106,8 +106,7 @@ impl Remote<'_> {
                 Ok(ended) => return ended,
                 Err(error) => error,
             };
-            let passing =
-                matches!(&error, PoolError::Request(error) if may_pass(error.kind, had_shell));
+            let passing = matches!(&error, PoolError::Request(error) if may_pass(self.client, error.kind, had_shell));
             let Some(pause) = pauses.next().filter(|_| passing) else {
                 return Err(self.explain(&error));
             };

@@ -154,6 +154,17 @@ impl SecurityContext for CredSsp {
         self.stage == Stage::Complete
     }
 
+    /// Windows sends no TLS alert here.
+    fn explain_refusal(&self) -> Option<Error> {
+        (self.stage == Stage::Handshake).then(|| {
+            Error::new(
+                ErrorKind::Trust,
+                "the host broke off the TLS handshake of CredSSP",
+                format!("check that the WinRM service can read its certificate's key, and its ciphers: {}", tls::OLD_CIPHERS),
+            )
+        })
+    }
+
     fn has_tried_password(&self) -> bool {
         self.is_complete() || self.inner.has_tried_password()
     }

@@ -24,6 +24,16 @@ pub(crate) trait SecurityContext: Send {
 
     /// `None` unless the host sealed it, as its next message.
     fn unseal(&mut self, sealed: &[u8]) -> Option<Vec<u8>>;
+
+    /// The same for a part of a WinRM message, which states its [`Sealed::overhead`].
+    fn unseal_part(&mut self, sealed: &[u8], _overhead: usize) -> Option<Vec<u8>> {
+        self.unseal(sealed)
+    }
+
+    /// Why the host has broken off the logon without a word, if the stage tells.
+    fn explain_refusal(&self) -> Option<Error> {
+        None
+    }
 }
 
 pub(crate) struct Sealed {

@@ -63,7 +63,7 @@ impl WsmanError {
     pub(crate) fn timed_out(limit: Duration) -> Self {
         Self::new(
             WsmanFailure::TimedOut,
-            format!("no answer came within {} s", limit.as_secs()),
+            format!("timed out after {} s", limit.as_secs()),
         )
     }
 
@@ -192,10 +192,14 @@ impl WsmanError {
     }
 }
 
-/// Such a failure ends a logon, and is not tried again.
+/// Such a failure ends a logon, and is not tried again unless the KDC was away.
 impl From<Error> for WsmanError {
     fn from(error: Error) -> Self {
-        let refusal = Self::new(WsmanFailure::Denied, error.to_string());
+        let kind = match error.lacks_kdc {
+            true => WsmanFailure::NotConnected,
+            false => WsmanFailure::Denied,
+        };
+        let refusal = Self::new(kind, error.to_string());
         Self {
             detail: Detail::Explained(error.into()),
             ..refusal

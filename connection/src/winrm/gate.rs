@@ -9,10 +9,12 @@ use winvoke_conventions::lock;
 
 use super::login::{self, Client};
 use super::{WinrmAuth, WinrmSettings};
+use crate::error::REFUSAL_LIFETIME;
 use crate::{Error, ErrorKind, Link};
 
-/// By then, Windows's default policy has forgotten the failure.
-const REFUSAL_LIFETIME: Duration = Duration::from_secs(30 * 60);
+/// It doubles with each refusal. Ten minutes then hold seven attempts, and Windows's default policy
+/// locks an account at ten.
+const FIRST_PAUSE: Duration = Duration::from_secs(5);
 
 /// By a hash of the listener and the login. Each lasts as long as a connection has it.
 static GATES: LazyLock<Mutex<HashMap<[u8; 32], Weak<Gate>>>> = LazyLock::new(Mutex::default);
@@ -20,6 +22,8 @@ static GATES: LazyLock<Mutex<HashMap<[u8; 32], Weak<Gate>>>> = LazyLock::new(Mut
 pub(crate) struct Gate {
     key: [u8; 32],
     verdict: Mutex<Verdict>,
+    /// How long the next refusal stands, even for a caller that waits for the host.
+    pause: Mutex<Duration>,
     /// Held by the logon that finds out.
     turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -41,6 +45,7 @@ pub(super) struct FirstLogon {
 impl FirstLogon {
     pub(super) fn accepted(self, method: WinrmAuth) {
         *lock(&self.gate.verdict) = Verdict::Accepted(method);
+        *lock(&self.gate.pause) = FIRST_PAUSE;
     }
 }
 
@@ -68,6 +73,7 @@ impl Gate {
             let gate = Arc::new(Self {
                 key,
                 verdict: Mutex::new(Verdict::Unknown),
+                pause: Mutex::new(FIRST_PAUSE),
                 turn: Arc::default(),
             });
             gates.insert(key, Arc::downgrade(&gate));
@@ -76,9 +82,10 @@ impl Gate {
     }
 
     pub(crate) fn forget_refusal(&self) {
-        let mut verdict = lock(&self.verdict);
-        if let Verdict::Refused(..) = *verdict {
+        let (mut verdict, mut pause) = (lock(&self.verdict), lock(&self.pause));
+        if matches!(*verdict, Verdict::Refused(time, _) if time.elapsed() >= *pause) {
             *verdict = Verdict::Unknown;
+            *pause = pause.saturating_mul(2);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Chooses among the login methods. A password is tried once, since failures lock accounts.
 
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::time::timeout;
@@ -18,6 +18,7 @@ use crate::{Error, ErrorKind};
 
 /// Base64 makes this share fill an envelope, with room left for headers.
 const CHUNK_PERCENT: usize = 72;
+const MOST_CUT_LOGONS: usize = 3;
 const OFFER_DEADLINE: Duration = Duration::from_secs(5);
 /// What Kerberos allows by default.
 const MOST_CLOCK_SKEW: Duration = Duration::from_secs(300);
@@ -30,6 +31,7 @@ pub(crate) struct Client {
     /// The most input that one Send may carry. It shrinks when the host refuses an envelope.
     pub(crate) chunk_size: AtomicUsize,
     pub(super) first_logon: Mutex<Option<FirstLogon>>,
+    cut_logons: AtomicUsize,
 }
 
 impl Client {
@@ -55,8 +57,15 @@ impl Client {
             service: service(&settings, pin.as_deref())?,
             chunk_size: AtomicUsize::new(settings.max_envelope_size as usize / 100 * CHUNK_PERCENT),
             first_logon: Mutex::default(),
+            cut_logons: AtomicUsize::new(0),
             settings,
         })
+    }
+
+    /// After a cut. A host may hang up on a wrong password, and each try would count against it.
+    pub(super) fn may_repeat_logon(&self) -> bool {
+        lock(&self.first_logon).is_none()
+            || self.cut_logons.fetch_add(1, Ordering::Relaxed) + 1 < MOST_CUT_LOGONS
     }
 
     /// Lets the logons go ahead that have waited for the host's verdict on this one.
@@ -81,8 +90,11 @@ pub(super) fn check(settings: &WinrmSettings) -> Result<(), Error> {
         || settings.client_certificate.is_some()
         || matches!(settings.proxy, WinrmProxy::Url(_));
     let buildable = |method| {
+        // It stands in for the certificate that `prepare` will pin.
+        let pin = (method == WinrmAuth::Basic && settings.https && !settings.verify_certificate)
+            .then(|| "0".repeat(64));
         can_fail
-            .then(|| service(&settings.with_only(method), None))
+            .then(|| service(&settings.with_only(method), pin.as_deref()))
             .transpose()
     };
     let mut failures = Vec::new();

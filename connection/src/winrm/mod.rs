@@ -101,7 +101,7 @@ async fn run(client: &Client, program: Program, link: &Link) -> Result<Option<i3
         };
         let Some(pause) = pauses
             .next()
-            .filter(|_| shell::may_pass(error.kind, had_shell))
+            .filter(|_| shell::may_pass(client, error.kind, had_shell))
         else {
             return Err(error.explain(&client.settings));
         };

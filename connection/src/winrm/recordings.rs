@@ -20,7 +20,7 @@ const NAMES: &str = "psrp_error_failed psrp_is_alive_invalid_selectors psrp_long
     psrp_receive_failure psrp_with_input winrs_bad_cmd_id winrs_extra_opts winrs_fail_poll_process winrs_no_cmd_shell \
     winrs_operation_timeout winrs_send winrs_standard winrs_stderr_rc winrs_unicode";
 /// What pypsrp's own tests ask for, and what is optional.
-const NOT_OURS: [&str; 7] = [
+const NOT_OURS: [&str; 8] = [
     "SessionId",
     "Environment",
     "WorkingDirectory",
@@ -28,6 +28,7 @@ const NOT_OURS: [&str; 7] = [
     "Arguments",
     "@End",
     "Shell/@Name",
+    "shell}Name",
 ];
 
 fn find(pattern: &str, text: &str) -> Option<String> {

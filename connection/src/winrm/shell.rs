@@ -20,9 +20,10 @@ pub(crate) fn open_pauses(is_optional: bool) -> impl Iterator<Item = Duration> {
 }
 
 /// Whether opening a shell is worth another try.
-pub(crate) fn may_pass(failure: WsmanFailure, had_shell: bool) -> bool {
+pub(crate) fn may_pass(client: &Client, failure: WsmanFailure, had_shell: bool) -> bool {
     match failure {
-        WsmanFailure::Cut | WsmanFailure::Fault => true,
+        WsmanFailure::Cut => client.may_repeat_logon(),
+        WsmanFailure::Fault => true,
         // At first contact, these mean a wrong address, which should be said at once.
         WsmanFailure::NotConnected | WsmanFailure::TimedOut | WsmanFailure::Gone => had_shell,
         _ => false,

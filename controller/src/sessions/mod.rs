@@ -99,7 +99,9 @@ impl Sessions {
         let host = target.name().to_owned();
         let pool = Arc::clone(lock(&self.pools).entry(host.clone()).or_default());
         let open = || {
-            let session = self.open(target, target.connection()?, library);
+            let connection = target.connection()?;
+            *lock(&pool.last_connection) = Some(Arc::clone(&connection));
+            let session = self.open(target, connection, library);
             Ok::<_, Diagnostic>(Pooled::new(target.resolved.key.clone(), session))
         };
         let start_another = |seat| {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
+use winvoke_connection::Connection;
 use winvoke_conventions::lock;
 use winvoke_executor::Session;
 use winvoke_inventory::SessionKey;
@@ -36,6 +37,8 @@ pub(super) struct HostPool {
     seats: Mutex<Seats>,
     /// One permit for each of [`Seats::free`]. It serves tasks in the order that they came.
     vacancies: Semaphore,
+    /// It remembers a refused password, also while the host has no session.
+    pub(super) last_connection: Mutex<Option<Arc<dyn Connection>>>,
 }
 
 struct Seats {
@@ -74,6 +77,7 @@ impl Default for HostPool {
                 is_closing: false,
             }),
             vacancies: Semaphore::new(1),
+            last_connection: Mutex::default(),
         }
     }
 }

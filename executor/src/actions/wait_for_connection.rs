@@ -1,17 +1,11 @@
 //! `wait_for_connection`.
 
-use std::time::Duration;
-
 use serde_json::{Map, json};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::win_reboot::seconds;
 use super::{refuse_unknown_options, result};
 use crate::{Error, Options, Progress, Session, Task, TaskResult, WaitOptions};
-
-/// A new host may not have its password yet. With the pause doubling, ten minutes hold seven
-/// attempts, and Windows's default policy locks an account at ten.
-const FIRST_PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(5);
 
 pub(crate) const PING: &str = "ansible.windows.win_ping";
 
@@ -71,12 +65,12 @@ pub(crate) async fn wait(
     let attempts = async {
         let connect_timeout = Some(options.connect_timeout).filter(|limit| !limit.is_zero());
         let connect_timeout = connect_timeout.unwrap_or(WaitOptions::default().connect_timeout);
-        let (mut expired, mut pause_after_refusal) = (0, FIRST_PAUSE_AFTER_REFUSAL);
+        let mut expired = 0;
         loop {
             // A slow host looks like a hung connection, so some attempts get longer.
             let limit = connect_timeout.saturating_mul(1 << (expired % 3));
             let started = Instant::now();
-            let mut pause = options.sleep;
+            // A new host may not have its password yet.
             session.forget_refusal();
             let outcome = match session.connect(limit).await {
                 Ok(_) => session.run_module(ping).await,
@@ -86,16 +80,12 @@ pub(crate) async fn wait(
                 Ok(result) if !result.failed() => return Ok(()),
                 Ok(result) => (result.message(), "run win_ping for the details".into()),
                 Err(error) if error.is_unreachable() => {
-                    if error.connection_kind() == Some(winvoke_connection::ErrorKind::Login) {
-                        pause = pause.max(pause_after_refusal);
-                        pause_after_refusal = pause_after_refusal.saturating_mul(2);
-                    }
                     (error.to_string(), error.hint().unwrap_or_default().into())
                 }
                 Err(error) => return Err(error),
             };
             expired += u32::from(started.elapsed() >= limit);
-            tokio::join!(session.close(), sleep(pause));
+            tokio::join!(session.close(), sleep(options.sleep));
         }
     };
     match timeout(options.timeout, attempts).await {

@@ -79,7 +79,8 @@ impl Session {
         }
     }
 
-    /// For actions that wait for a host: lets the next logon try a password that it has refused.
+    /// For actions that wait for a host: lets the next logon try a password that it has refused,
+    /// once a pause has passed that doubles with each refusal.
     pub fn forget_refusal(&self) {
         self.supervisor.connection.forget_refusal();
     }

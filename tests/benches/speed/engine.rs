@@ -41,6 +41,7 @@ impl Engine {
         command
             .env("ANSIBLE_PIPELINING", "1")
             .env("PYTHONWARNINGS", "ignore")
+            .env("KRB5_CONFIG", inventory.with_file_name("krb5.conf"))
             .args(["--forks", "10", "-i"])
             .arg(inventory);
         command

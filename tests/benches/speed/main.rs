@@ -4,11 +4,12 @@
 mod cost;
 mod engine;
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use winvoke_tests::{TestHost, tools};
+use winvoke_tests::{Site, TestHost, tools};
 
 use self::cost::Cost;
 use self::engine::Engine::{self, Ansible, Winvoke};
@@ -22,7 +23,7 @@ const HOSTS: usize = 10;
 type Targets = Vec<(String, bool)>;
 type Measure = fn() -> Targets;
 
-const MEASURES: [(&str, Measure); 8] = [
+const MEASURES: [(&str, Measure); 10] = [
     ("task", one_more_over_winrm),
     ("disposable", with_a_process_each),
     ("delay", with_delay),
@@ -36,6 +37,8 @@ const MEASURES: [(&str, Measure); 8] = [
     ("ssh", || {
         vec![beside_ansible(&TestHost::ssh(), "one more task over SSH", 50.0).1]
     }),
+    ("kerberos", || with_login("kerberos")),
+    ("credssp", || with_login("credssp")),
 ];
 
 fn compare(what: &str, theirs: Cost, ours: Cost, target: f64) -> (String, bool) {
@@ -49,9 +52,19 @@ fn compare(what: &str, theirs: Cost, ours: Cost, target: f64) -> (String, bool) 
 /// What each of `extra` more tasks adds to a play of one task. That leaves out the start, and
 /// keeps any work that is done between tasks.
 fn one_more(engine: Engine, host: &TestHost, task: &str, extra: usize) -> Cost {
+    one_more_in(host.inventory(), engine, host, task, extra)
+}
+
+fn one_more_in(
+    inventory: &Path,
+    engine: Engine,
+    host: &TestHost,
+    task: &str,
+    extra: usize,
+) -> Cost {
     let [one, all] = [1, 1 + extra].map(|count| {
         let play = Repeated::new(task, count);
-        Cost::median((0..3).map(|_| Cost::of(host, || play.run(engine, host.inventory(), 1))))
+        Cost::median((0..3).map(|_| Cost::of(host, || play.run(engine, inventory, 1))))
     });
     all.per_task(one, extra)
 }
@@ -68,6 +81,23 @@ fn one_more_over_winrm() -> Targets {
     let (ours, target) = beside_ansible(&TestHost::listener(), "one more task", 150.0);
     let is_light = ours.requests <= 2.0 && ours.bytes_sent <= 8000.0;
     vec![target, ("in at most 2 requests and 8 KB".into(), is_light)]
+}
+
+fn with_login(method: &str) -> Targets {
+    let site = Site::start("--offer ntlm kerberos credssp");
+    let mut login = site.login("winrm", method);
+    // Ansible gives kinit no other variable.
+    login["ansible_winrm_kinit_env_vars"] = json!(["KRB5_CONFIG"]);
+    let inventory = site.inventory(&login, &[json!({})]);
+    let [theirs, ours] = [(Ansible, 5), (Winvoke, 200)]
+        .map(|(engine, extra)| one_more_in(inventory.as_ref(), engine, &site.host, PING, extra));
+    assert!(site.count(&format!("accepted {method}")) > 0);
+    vec![compare(
+        &format!("one more task with {method}"),
+        theirs,
+        ours,
+        100.0,
+    )]
 }
 
 fn with_a_process_each() -> Targets {

@@ -80,12 +80,20 @@ impl Site {
         let mut changes = self.method(method);
         changes["ansible_winrm_ca_trust_path"] = json!(self.file("other-ca.pem"));
         let before = self.host.stats();
+        let tried =
+            self.count(&format!("accepted {method}")) + self.count(&format!("refused {method}"));
         self.refuses(changes.clone(), ErrorKind::Trust, &["not trusted"])
             .await;
         changes["ansible_winrm_ca_trust_path"] = Value::Null;
         let hint = ["ansible_winrm_server_cert_validation=ignore"];
         self.refuses(changes.clone(), ErrorKind::Trust, &hint).await;
-        assert_eq!(self.host.stats().since(&before).requests, 0);
+        // Each failure is followed by an anonymous look at the listener.
+        let seen = self.host.stats().since(&before);
+        assert_eq!(seen.requests, 2);
+        assert_eq!(
+            self.count(&format!("accepted {method}")) + self.count(&format!("refused {method}")),
+            tried
+        );
 
         changes["ansible_winrm_server_cert_validation"] = json!("ignore");
         self.accepts(changes).await;

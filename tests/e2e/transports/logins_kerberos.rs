@@ -204,6 +204,20 @@ fn a_change_in_the_domain_brings_a_new_ticket_for_every_host() {
 }
 
 #[test]
+fn a_domain_that_is_not_the_default_realm_never_reaches_its_kdc() {
+    let site = Site::start("--offer kerberos");
+    let as_user = |user| [json!({"ansible_user": user, "ansible_winrm_transport": "kerberos"})];
+    for other in [r"LAB\winvoke", r".\winvoke"] {
+        expect_words(
+            &ping(&site, &as_user(other)),
+            &["is not in the default Kerberos realm"],
+        );
+    }
+    assert_eq!(site.kdc_count(&["AS_REQ"]), 0);
+    ping(&site, &as_user(r"WINVOKE\winvoke")).expect_code(0);
+}
+
+#[test]
 fn credssp_has_kerberos_inside_for_a_principal() {
     let site = Site::start("--offer kerberos credssp");
     let credssp = |mechanism| {

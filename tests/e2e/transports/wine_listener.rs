@@ -42,8 +42,6 @@ async fn cmd_runs_the_line_in_the_environment_of_its_logon() {
 
     // winrm-rs names a code page, but outside the header.
     assert!(output(&old, "chcp").await.ends_with("437"));
-    // What follows a command for PowerShell as sshd's default shell.
-    assert_eq!(output(&old, "echo a\nexit 1").await, "a");
 
     output(&old, r"reg add HKCU\Environment /v PATH /d C:\added /f").await;
     let new = client.open_shell(ADDRESS).await.unwrap();

@@ -109,7 +109,7 @@ class Logon:
             if is_offered and method in {"ntlm", "kerberos", "credssp"}:
                 answer = self._step(method, token)
             accepted = is_offered and self._accepts(method, token)
-        except (SpnegoError, ValueError, struct.error) as error:
+        except (SpnegoError, GSSError, ValueError, struct.error) as error:
             # Kerberos says in a token why it refuses a ticket.
             reason = error.__cause__ if isinstance(error.__cause__, GSSError) else None
             answer, accepted = (

@@ -83,9 +83,10 @@ impl Route {
 }
 
 impl HttpConnection {
-    /// Waits for the last exchange to be over.
+    /// Waits for the last exchange to be over. A host may have answered it and stopped reading.
     pub(crate) async fn is_open(&mut self) -> bool {
-        self.sender.ready().await.is_ok()
+        let ready = tokio::time::timeout(std::time::Duration::from_secs(1), self.sender.ready());
+        matches!(ready.await, Ok(Ok(())))
     }
 
     pub(crate) async fn post(

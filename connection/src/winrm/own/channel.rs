@@ -10,10 +10,12 @@ use crate::winrm::failure::{WsmanError, WsmanFailure};
 use crate::winrm::http::{HttpConnection, HttpReply, Route, SOAP_TYPE};
 use crate::winrm::probe::MUTUAL_TLS;
 use crate::winrm::service::Answer;
-use crate::{Error, WinrmAuth, WinrmEncryption, WinrmSettings, kerberos, tls};
+use crate::{Error, ErrorKind, WinrmAuth, WinrmEncryption, WinrmSettings, kerberos, tls};
 
 /// CredSSP takes five.
 const MOST_TOKENS: usize = 10;
+/// Windows allows 16 KiB for all headers together.
+const LONG_HEADER: usize = 15_000;
 
 pub(super) struct Channel {
     http: HttpConnection,
@@ -72,6 +74,9 @@ impl Channel {
                     .challenges()
                     .any(|(name, _)| name.eq_ignore_ascii_case(protocol.scheme()))
             };
+            if let Some(error) = context.explain_refusal().filter(|_| offers(protocol)) {
+                return Err(error.into());
+            }
             // Hosts switch Negotiate off to be rid of NTLM.
             if settings.auth[0] != WinrmAuth::Kerberos
                 || offers(protocol)
@@ -202,6 +207,15 @@ async fn exchange_tokens(
                 if context.has_tried_password() =>
             {
                 return Err(WsmanError::refusal(format!("HTTP {}", reply.status), true));
+            }
+            (StatusCode::BAD_REQUEST | StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, _)
+                if header.len() > LONG_HEADER =>
+            {
+                return Err(Error::new(
+                    ErrorKind::Login,
+                    format!("its ticket of {} bytes is too large for the host", ours.len()),
+                    r"raise MaxFieldLength and MaxRequestBytes under HKLM\SYSTEM\CurrentControlSet\Services\HTTP\Parameters, or take the user out of some groups",
+                ).into());
             }
             (status, _) => return Err(WsmanError::without_challenge(status.to_string())),
         }

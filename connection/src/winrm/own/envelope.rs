@@ -131,7 +131,7 @@ fn body(operation: &Operation, is_cmd: bool) -> String {
         ),
         // As MS-PSRP 3.1.5.3.9 spells it.
         Operation::StopPipeline { command } => format!(
-            "<rsp:Signal{}><rsp:Code>{POWERSHELL}/signal/crtl_c</rsp:Code></rsp:Signal>",
+            "<rsp:Signal{}><rsp:Code>powershell/signal/crtl_c</rsp:Code></rsp:Signal>",
             owner(command)
         ),
         Operation::Delete => String::new(),

@@ -74,8 +74,8 @@ pub(super) fn unseal(body: &[u8], context: &mut dyn SecurityContext) -> Option<V
         let data = next_section(&mut rest)?
             .trim_ascii_start()
             .strip_prefix(DATA_TYPE.as_bytes())?;
-        // Each context knows the length of its own signature.
-        let part = context.unseal(data.get(4..)?)?;
+        let (overhead, sealed) = data.split_first_chunk()?;
+        let part = context.unseal_part(sealed, u32::from_le_bytes(*overhead).try_into().ok()?)?;
         if length.checked_sub(part.len())? > MOST_PADDING {
             return None;
         }

@@ -102,6 +102,8 @@ namespace System.Management.Automation.Language
 
     public class HashtableAst : ExpressionAst { }
 
+    public class IndexExpressionAst : ExpressionAst { }
+
     public class MemberExpressionAst : ExpressionAst
     {
         public ExpressionAst Expression { get; private set; }

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import spnego
 from gssapi.raw.misc import GSSError
+from gssapi.sec_contexts import SecurityContext
 from spnego.channel_bindings import GssChannelBindings
 from spnego.exceptions import SpnegoError
 from spnego.tls import CredSSPTLSContext
@@ -31,6 +32,9 @@ OFFERS = {
 }
 SCHEMES = {offer.split()[0].lower(): method for method, offer in OFFERS.items()}
 CHANNEL_BOUND = 0x800
+
+# Otherwise pyspnego loses the token in which Kerberos says why it refuses a ticket.
+SecurityContext.__DEFER_STEP_ERRORS__ = False  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,7 @@ class Logon:
             if is_offered and method in {"ntlm", "kerberos", "credssp"}:
                 answer = self._step(method, token)
             accepted = is_offered and self._accepts(method, token)
-        except (SpnegoError, GSSError, ValueError, struct.error) as error:
+        except (SpnegoError, ValueError, struct.error) as error:
             # Kerberos says in a token why it refuses a ticket.
             reason = error.__cause__ if isinstance(error.__cause__, GSSError) else None
             answer, accepted = (

@@ -42,6 +42,12 @@ impl CoverageFlags {
         Ok(())
     }
 
+    /// `None` without `--coverage`.
+    #[cfg(unix)]
+    pub(crate) fn patterns(&self) -> Option<Vec<String>> {
+        self.coverage.as_ref().map(|_| self.coverage_filter.clone())
+    }
+
     /// Fails now if the hits could not be saved later.
     pub(crate) fn create_folder(&self) -> Result<CoverageFolder> {
         let Some(folder) = &self.coverage else {

@@ -23,6 +23,7 @@ mod excerpt;
 mod failure;
 
 mod args;
+mod launcher;
 mod log;
 mod mailbox;
 mod output;
@@ -36,18 +37,26 @@ mod vault;
 mod coverage_folder;
 mod project_files;
 
+mod engine_choice;
+#[cfg(unix)]
+mod handover;
+#[cfg(not(unix))]
+#[path = "handover/absent.rs"]
+mod handover;
+
 mod api;
 
 mod commands;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use winvoke_controller::Config;
 
 pub use api::{Host, Project, ProjectError, ProjectOptions};
 use commands::Command;
 use failure::{Exit, Failure};
+use launcher::Launch;
 use output::Console;
 
 /// A warm host keeps two sockets open, and most systems start a process with room for 1,024.
@@ -70,10 +79,20 @@ struct CommandLine {
 /// Runs the command with this process's arguments.
 #[doc(hidden)]
 pub fn main() -> ExitCode {
-    let command = CommandLine::parse().command;
+    let mut console = Console::default();
+    let arguments = match launcher::read(std::env::args_os().collect()) {
+        Launch::Arguments(arguments) => arguments,
+        Launch::Version(text) => {
+            console.print(&text, None);
+            return ExitCode::SUCCESS;
+        }
+    };
+    let matches = CommandLine::command().get_matches_from(arguments);
+    let parsed = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let mut command = parsed.command;
+    command.note_typed(&CommandLine::command(), &matches);
     // If this fails, so do the hosts beyond the old limit, with a message that names it.
     let _ = rlimit::increase_nofile_limit(OPEN_FILES);
-    let mut console = Console::default();
     let exit = execute(command, &mut console).unwrap_or_else(|failure| {
         console.error(None, &failure);
         failure.exit
@@ -85,6 +104,11 @@ fn execute(command: Command, console: &mut Console) -> Result<Exit, Failure> {
     let exit = match command {
         // A shell runs this as it starts, in whichever folder.
         Command::Completions(completions) => completions.execute(console),
+        // Ansible has applied its settings already.
+        #[cfg(unix)]
+        Command::Plugin(plugin) if plugin.is_internal() => {
+            plugin.execute(&Config::default(), console)?
+        }
         command => {
             let config = Config::load()?;
             console.configure(&config);

@@ -16,10 +16,11 @@ use crate::mailbox::{Inbox, mailbox};
 use crate::output::Console;
 use crate::{args, vault};
 
+#[derive(Clone)]
 pub(crate) struct ProjectFiles {
     pub(crate) inventory: Inventory,
     pub(crate) extra_vars: IndexMap<String, Node>,
-    vault: Vault,
+    pub(crate) vault: Vault,
 }
 
 impl ProjectFiles {
@@ -51,6 +52,21 @@ impl ProjectFiles {
             extra_vars: extra_vars.values,
             vault,
         })
+    }
+
+    /// An engine that only looks at the project. What it would warn of is dropped.
+    pub(crate) fn for_survey(
+        &self,
+        config: &Config,
+        options: RunOptions,
+        paths: SearchPaths,
+    ) -> Arc<Engine> {
+        let mut config = config.clone();
+        // Nobody has been asked yet.
+        if config.ask_pass || config.password_file.is_some() {
+            config.password = Some("unknown".into());
+        }
+        self.clone().into_engine(config, options, paths).0
     }
 
     /// Extra variables that `options` already has override those of the files.

@@ -25,6 +25,8 @@ pub use psrp::PsrpSettings;
 pub use secrecy::SecretString;
 pub use settings::Settings;
 pub use ssh::SshSettings;
+#[doc(hidden)]
+pub use winrm::left_shell::{ShellName, ShellObserver};
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub use winrm::own::fuzzing::parse_as_host_bytes;

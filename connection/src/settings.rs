@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::local::Local;
 use crate::ssh::{Ssh, SshSettings};
 use crate::winrm::Winrm;
+use crate::winrm::left_shell::{self, SharedObserver, ShellName, ShellObserver};
 use crate::{Connection, Error, LocalSettings, WinrmSettings};
 
 /// How to reach one host.
@@ -31,5 +32,24 @@ impl Settings {
             Self::Ssh(settings) => Arc::new(Ssh::new(settings.clone())?),
             Self::Local(settings) => Arc::new(Local(settings.clone())),
         })
+    }
+
+    /// SSH has no shells: its processes end with the connection.
+    #[doc(hidden)]
+    pub fn observe_shells(&mut self, observer: Arc<dyn ShellObserver>) {
+        if let Self::Winrm(endpoint) | Self::Psrp(crate::PsrpSettings { endpoint, .. }) = self {
+            endpoint.shell_observer = Some(SharedObserver(observer));
+        }
+    }
+
+    /// Deletes a shell that another process has opened with these settings.
+    #[doc(hidden)]
+    pub async fn delete_shell(&self, shell: &ShellName) -> Result<(), Error> {
+        match self {
+            Self::Winrm(endpoint) | Self::Psrp(crate::PsrpSettings { endpoint, .. }) => {
+                left_shell::delete(endpoint, shell).await
+            }
+            _ => Ok(()),
+        }
     }
 }

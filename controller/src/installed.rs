@@ -34,6 +34,53 @@ pub(crate) fn may_have_module(action: &str) -> bool {
         && (short.contains('.') || packages.is_empty() || packages.iter().any(is_in))
 }
 
+/// Whether its package was found, and so also the collections beside it.
+pub fn is_located() -> bool {
+    SITE_PACKAGES
+        .iter()
+        .any(|folder| folder.join("ansible/plugins").is_dir())
+}
+
+/// Whether ansible-core or Jinja may have a filter, test or lookup of this short name.
+pub fn may_have_plugin(kind: &str, name: &str) -> bool {
+    let homes = Vec::from_iter(
+        SITE_PACKAGES
+            .iter()
+            .filter(|folder| folder.join("ansible/plugins").is_dir()),
+    );
+    let mentions = |file: PathBuf, text: String| {
+        std::fs::read_to_string(file).is_ok_and(|it| it.contains(&text))
+    };
+    let has = |home: &&PathBuf| {
+        ["py", "yml"].iter().any(|end| {
+            home.join(format!("ansible/plugins/{kind}/{name}.{end}"))
+                .is_file()
+        }) || mentions(
+            home.join("ansible/config/ansible_builtin_runtime.yml"),
+            format!("\n    {name}:\n"),
+        ) || kind != "lookup"
+            && (!home.join("jinja2").is_dir()
+                || mentions(
+                    home.join(format!("jinja2/{kind}s.py")),
+                    format!("\"{name}\":"),
+                ))
+    };
+    homes.is_empty() || homes.iter().any(has)
+}
+
+/// The programs of this name on the PATH, and then the one beside [`PROGRAM`].
+pub fn programs(name: &str) -> impl Iterator<Item = PathBuf> {
+    let beside = PROGRAM
+        .as_ref()
+        .and_then(|program| program.canonicalize().ok());
+    let folders = listed_in("PATH")
+        .into_iter()
+        .chain(beside.and_then(|it| Some(it.parent()?.to_owned())));
+    folders
+        .map(move |folder| folder.join(name))
+        .filter(|program| program.is_file())
+}
+
 /// The part of the routing table that lists modules. Parsing all of it would slow every start.
 fn redirected(package: &Path) -> Option<String> {
     let table = std::fs::read_to_string(package.join("config/ansible_builtin_runtime.yml")).ok()?;

@@ -38,6 +38,10 @@ pub enum DiagnosticKind {
     HostVariables,
     /// The host was never given the task.
     Unreachable,
+    /// The host lets PowerShell start, but not winvoke's worker.
+    NoWorker,
+    /// Ansible has this, and winvoke does not.
+    Unsupported,
 }
 
 #[derive(Clone, Debug, Default)]

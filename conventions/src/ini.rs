@@ -5,6 +5,7 @@
 
 use indexmap::IndexMap;
 
+#[derive(Clone)]
 pub struct IniEntry {
     pub value: Option<String>,
     pub line: usize,

@@ -1,4 +1,5 @@
 #WinvokeResource 1
+#Requires -Version 5.1
 
 $Resource = @{
     Name       = 'setting'

@@ -34,6 +34,17 @@ pub(crate) fn complete(task: &Task, options: &SessionOptions) -> Map<String, Val
     ];
     let mut arguments = task.args.clone();
     arguments.extend(internal.map(|(name, value)| (format!("_ansible_{name}"), value)));
+    if let Some(call) = &task.supplied {
+        // Our Ansible.Basic refuses those that only another release of Ansible has.
+        for (name, value) in &call.internal_args {
+            arguments
+                .entry(name)
+                .and_modify(|ours| ours.clone_from(value));
+        }
+        if task.job().is_some() {
+            arguments.insert("_ansible_inject_invocation".into(), json!(true));
+        }
+    }
     arguments
 }
 

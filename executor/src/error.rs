@@ -56,6 +56,12 @@ impl Error {
         Self { detail, ..self }
     }
 
+    /// What the controller decides on.
+    #[doc(hidden)]
+    pub fn detail(&self) -> &DiagnosticKind {
+        &self.detail
+    }
+
     /// For actions: the task is invalid, for this cause, and `hint` says what to do.
     pub fn task(cause: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(ErrorKind::Task, cause, hint)

@@ -31,6 +31,8 @@ mod worker;
 mod wrapper;
 
 pub use action::{Action, ActionFuture};
+#[doc(hidden)]
+pub use actions::script::runner::run_script_text;
 pub use coverage::{Coverage, CoverageData, CoverageFilter, CoveredFile};
 pub use error::{Error, ErrorKind};
 pub use escalation::{Become, BecomeMethod};
@@ -39,9 +41,13 @@ pub use files::{
 };
 pub use isolation::{DomainChanges, Findings, Isolation};
 pub use library::{Documentation, Library, Manifest, SearchPaths, SourceFile, SourceKind};
+#[doc(hidden)]
+pub use library::{SuppliedCall, SuppliedUtils};
 pub use options::Options;
 pub use powershell::PowerShellInfo;
 pub use progress::{Observer, Progress};
+#[doc(hidden)]
+pub use result::ModuleOutput;
 pub use result::{Deprecation, TaskResult};
 pub use session::Session;
 pub use session_options::SessionOptions;

@@ -42,6 +42,9 @@ pub struct Task {
     /// No task follows on this session, so it matters not what this one leaves.
     #[doc(hidden)]
     pub is_last: bool,
+    /// The module itself, so that no library is searched and no action runs.
+    #[doc(hidden)]
+    pub supplied: Option<Arc<crate::SuppliedCall>>,
     pub(crate) script: Option<Arc<str>>,
 }
 
@@ -70,10 +73,10 @@ impl Task {
         }
     }
 
-    /// Whether it was made by [`with_script`](Self::with_script).
+    /// Whether it brings its own code, as one from [`with_script`](Self::with_script) does.
     #[doc(hidden)]
     pub fn has_script(&self) -> bool {
-        self.script.is_some()
+        self.script.is_some() || self.supplied.is_some()
     }
 
     /// A call of another module, in the foreground, with this task's other settings.
@@ -84,6 +87,7 @@ impl Task {
             args,
             background: None,
             script: None,
+            supplied: None,
             is_last: false,
             environment: self.environment.clone(),
             run_as: self.run_as.clone(),

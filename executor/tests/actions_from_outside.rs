@@ -14,3 +14,4 @@ fn every_built_in_action_answers_to_its_name() {
         assert!(library.action(name).is_some(), "{name}");
     }
 }
+pub use actions::script::runner::run_script_text;

@@ -31,7 +31,7 @@ mod schedule;
 
 pub use engine::Engine;
 pub use event::{Event, Frontend, HostResult, Prompt, Status, Tally};
-pub use load::{AdHocTask, Listing, listing, pairs, playbook_in_collection};
+pub use load::{AdHocTask, Finding, FindingKind, Listing, listing, pairs, playbook_in_collection};
 pub use model::Playbook;
 pub use schedule::run;
 pub use vars::{AdHocScopes, RunOptions};

@@ -94,12 +94,21 @@ impl ModuleIndex {
         })
     }
 
-    /// Whether a playbook or role brings Python plugins of a kind, such as `filter`.
-    pub(crate) fn has_plugins(&self, kind: &str) -> bool {
+    /// The Python plugins of a kind, such as `filter`, that playbooks, roles and the user bring.
+    pub(crate) fn plugins(&self, kind: &str) -> Vec<PathBuf> {
         let homes = &lock(&self.folders).homes;
-        homes
+        let folders = homes
             .iter()
-            .any(|home| home.join(format!("{kind}_plugins")).is_dir())
+            .map(|home| home.join(format!("{kind}_plugins")));
+        let folders = folders.chain(self.controller.config.plugin_folders(kind));
+        let files = folders.flat_map(|folder| paths::children(&folder));
+        let mut files = Vec::from_iter(
+            files
+                .filter(|(name, _)| name.ends_with(".py") && name != "__init__.py")
+                .map(|(_, path)| path),
+        );
+        files.sort();
+        files
     }
 
     /// Finds what would fail an ad hoc command on every host. Returns what its user should be told.
@@ -166,7 +175,7 @@ impl ModuleIndex {
         }))
     }
 
-    fn library(&self) -> Arc<Library> {
+    pub(crate) fn library(&self) -> Arc<Library> {
         self.with_current(|current| Arc::clone(&current.library))
     }
 
@@ -234,13 +243,11 @@ impl ModuleIndex {
         verdict
     }
 
-    fn action_plugin(&self, name: &str) -> Option<PathBuf> {
-        let short = names::legacy(name);
-        let homes = &lock(&self.folders).homes;
-        let mut plugins = homes
-            .iter()
-            .map(|home| home.join(format!("action_plugins/{short}.py")));
-        plugins.find(|plugin| plugin.is_file())
+    pub(crate) fn action_plugin(&self, name: &str) -> Option<PathBuf> {
+        let file = format!("{}.py", names::legacy(name));
+        self.plugins("action")
+            .into_iter()
+            .find(|plugin| plugin.ends_with(&file))
     }
 }
 

@@ -8,13 +8,15 @@ mod doctor;
 mod inventory;
 mod manifest;
 mod play;
+#[cfg(unix)]
+mod plugin;
 mod resource;
 mod run;
 mod selection;
 mod serve;
 mod wait;
 
-use clap::Subcommand;
+use clap::{ArgMatches, Subcommand};
 
 use crate::failure::{Exit, Result};
 use crate::output::Console;
@@ -27,6 +29,9 @@ pub(crate) enum Command {
     Play(Box<play::PlayCommand>),
     /// Run one module on hosts, as `ansible` does
     Run(Box<run::Run>),
+    /// Have Ansible itself run its Windows tasks through winvoke
+    #[cfg(unix)]
+    Plugin(plugin::PluginCommand),
     /// Wait until hosts can run modules
     Wait(wait::Wait),
     /// Check each layer of the connection to hosts, and name the cause of a failure and its fix
@@ -50,10 +55,26 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    /// For the commands that may pass their flags on to Ansible.
+    pub(crate) fn note_typed(&mut self, definition: &clap::Command, matches: &ArgMatches) {
+        let engine = match self {
+            Self::Play(command) => &mut command.engine,
+            Self::Run(command) => &mut command.engine,
+            _ => return,
+        };
+        if let Some((name, matches)) = matches.subcommand()
+            && let Some(definition) = definition.find_subcommand(name)
+        {
+            engine.note_typed(definition, matches);
+        }
+    }
+
     pub(crate) fn execute(self, config: Config, console: &mut Console) -> Result<Exit> {
         match self {
             Self::Play(command) => command.execute(config, console),
             Self::Run(command) => command.execute(config, console),
+            #[cfg(unix)]
+            Self::Plugin(command) => command.execute(&config, console),
             Self::Wait(command) => command.execute(config, console),
             Self::Doctor(command) => command.execute(config, console),
             Self::Inventory(command) => command.execute(config, console),

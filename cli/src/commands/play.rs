@@ -5,20 +5,28 @@ use std::path::PathBuf;
 
 use clap::Args;
 use winvoke_controller::Config;
+use winvoke_controller::config::EngineChoice;
 use winvoke_conventions::{Diagnostic, DiagnosticKind, paths};
 use winvoke_inventory::Inventory;
 use winvoke_playbook::{
-    Engine, Event, Listing, Playbook, RunOptions, listing, playbook_in_collection,
+    Engine, Event, Finding, FindingKind, Listing, Playbook, RunOptions, listing,
+    playbook_in_collection,
 };
 
+use winvoke_yaml::Vault;
+
 use crate::coverage_folder::CoverageFlags;
+use crate::engine_choice::{EngineFlag, Findings};
 use crate::failure::{Exit, Failure, Result};
 use crate::flags::{BecomeFlags, ConnectionFlags, InventoryFlags, TimeoutFlag, VerbosityFlag};
+use crate::handover::{self, Handover};
 use crate::mailbox::Inbox;
 use crate::output::Console;
 use crate::output::play::{Junit, PlayReporter};
 use crate::project_files::ProjectFiles;
 use crate::{log, password, runtime};
+
+const ANSIBLE: &str = "ansible-playbook";
 
 #[derive(Args)]
 pub(crate) struct PlayCommand {
@@ -49,6 +57,9 @@ pub(crate) struct PlayCommand {
     /// Look for modules in these folders first; may be repeated
     #[arg(short = 'M', long, value_name = "FOLDERS")]
     module_path: Vec<String>,
+    /// Confirm each task; it needs Ansible
+    #[arg(long)]
+    step: bool,
     /// There is no fact cache, so it is always empty.
     #[arg(long = "flush-cache", hide = true)]
     _flush_cache: bool,
@@ -65,6 +76,8 @@ pub(crate) struct PlayCommand {
     output: OutputFlags,
     #[command(flatten)]
     coverage: CoverageFlags,
+    #[command(flatten)]
+    pub(super) engine: EngineFlag,
 }
 
 #[derive(Args)]
@@ -104,41 +117,116 @@ impl OutputFlags {
 
 impl PlayCommand {
     pub(super) fn execute(self, mut config: Config, console: &mut Console) -> Result<Exit> {
-        console.warn_all(&config.play_warnings());
         self.apply(&mut config)?;
         log::start(config.verbosity);
+        let may_hand_over = config.engine == EngineChoice::Auto && handover::is_possible(ANSIBLE);
+        let mut findings = Findings::of_settings(&config);
+        findings.0.extend(self.step.then(|| Finding {
+            kind: FindingKind::Keyword,
+            name: "--step".into(),
+            place: None,
+            is_decisive: true,
+        }));
+        findings.0.extend(self.inventory_plugins());
+        if config.engine == EngineChoice::Ansible || may_hand_over && findings.forbid_reading() {
+            if self.output.syntax_check && config.engine == EngineChoice::Auto {
+                console.print(&findings.report(), None);
+            }
+            return self.hand_over(&config, &findings, None, console);
+        }
+        if self.step && config.engine == EngineChoice::Native {
+            return Err(Failure::usage("--step needs Ansible").hint("Leave out --engine native."));
+        }
+
         let paths = self.paths(&config)?;
         let folder = paths[0].parent().unwrap_or(&paths[0]);
         let files =
             ProjectFiles::load_beside(&config, &self.inventory.extra_vars, folder, console)?;
+        if config.engine == EngineChoice::Auto {
+            let engine = files.for_survey(&config, self.options(), config.search_paths_from(None));
+            findings
+                .0
+                .extend(engine.loader.survey(&paths, self.output.syntax_check));
+            if self.output.syntax_check && !findings.report().is_empty() {
+                console.print(&findings.report(), None);
+            }
+            if may_hand_over && findings.choose_ansible()? {
+                return self.hand_over(&config, &findings, Some(&files.vault), console);
+            }
+        } else {
+            findings = Findings::default();
+        }
+        self.run_natively(config, &paths, files, &findings, console)
+    }
+
+    /// `vault` is `Some` if the project has been read already.
+    fn hand_over(
+        &self,
+        config: &Config,
+        findings: &Findings,
+        vault: Option<&Vault>,
+        console: &mut Console,
+    ) -> Result<Exit> {
+        if config.engine == EngineChoice::Auto {
+            console.detail(&findings.announcement());
+        }
+        let (coverage, junit) = (self.coverage.create_folder()?, self.junit()?);
+        let handover = Handover {
+            program: ANSIBLE,
+            typed: &self.engine.typed,
+            coverage: &self.coverage,
+            prints_json: self.output.json,
+            wants_events: self.output.runs() && (self.output.json || junit.is_some()),
+            config,
+            vault,
+        };
+        let mut reporter = PlayReporter::new(console, config, self.output.json, junit);
+        let mut finished = handover.run(|event| reporter.record(&event))?;
+        finished.outcome = reporter.finish().and(finished.outcome);
+        coverage.save(finished, console)
+    }
+
+    fn run_natively(
+        &self,
+        mut config: Config,
+        paths: &[PathBuf],
+        files: ProjectFiles,
+        findings: &Findings,
+        console: &mut Console,
+    ) -> Result<Exit> {
+        config
+            .unfollowed()
+            .iter()
+            .for_each(|setting| console.warn(&setting.warning));
         self.check_limit(&files.inventory)?;
         let coverage = self.coverage.create_folder()?;
-        let junit = self
-            .output
-            .junit
-            .as_deref()
-            .map(Junit::create)
-            .transpose()?;
+        let junit = self.junit()?;
         if self.output.runs() {
             password::obtain_all(&mut config)?;
         }
 
         let mut reporter = PlayReporter::new(console, &config, self.output.json, junit);
-        let options = RunOptions {
-            check: self.check,
-            limit: self.inventory.limit.clone(),
-            start_at_task: self.start_at_task.clone(),
-            ..RunOptions::default()
-        };
         let search_paths = config.search_paths_from(None);
-        let (engine, inbox) = files.into_engine(config, options, search_paths);
-        let playbooks = match load(&engine, &paths, &inbox, &mut reporter) {
+        let (engine, inbox) = files.into_engine(config, self.options(), search_paths);
+        let playbooks = match load(&engine, paths, &inbox, &mut reporter) {
             Ok(playbooks) => playbooks,
             // Else the report of an earlier run would stand for this one.
             Err(exit) => return reporter.finish().map(|()| exit),
         };
+        match findings.without_ansible(|| handover::is_possible(ANSIBLE)) {
+            Ok(warning) => warning
+                .into_iter()
+                .for_each(|text| reporter.show(Event::Warning(text))),
+            Err(_) if self.output.lists() => {}
+            Err(refusal) => {
+                reporter.show(Event::Error(
+                    Diagnostic::new(refusal.cause).with_hint(refusal.hint.unwrap_or_default()),
+                ));
+                return reporter.finish().map(|()| refusal.exit);
+            }
+        }
         if !self.output.runs() {
-            let described = self.describe(&engine, &paths, &playbooks, &mut reporter);
+            let described = self.describe(&engine, paths, &playbooks, &mut reporter);
             inbox.show_waiting(|event| reporter.show(event));
             return described;
         }
@@ -147,7 +235,33 @@ impl PlayCommand {
         coverage.save(finished, console)
     }
 
+    /// `ansible-inventory` would not see those beside a playbook.
+    fn inventory_plugins(&self) -> Option<Finding> {
+        let folder = paths::expand(self.playbooks.first()?).with_file_name("inventory_plugins");
+        let (_, file) = paths::children(&folder).find(|(name, _)| name.ends_with(".py"))?;
+        Some(Finding {
+            kind: FindingKind::Inventory,
+            name: file.to_string_lossy().into(),
+            place: None,
+            is_decisive: true,
+        })
+    }
+
+    fn options(&self) -> RunOptions {
+        RunOptions {
+            check: self.check,
+            limit: self.inventory.limit.clone(),
+            start_at_task: self.start_at_task.clone(),
+            ..RunOptions::default()
+        }
+    }
+
+    fn junit(&self) -> Result<Option<Junit>> {
+        self.output.junit.as_deref().map(Junit::create).transpose()
+    }
+
     fn apply(&self, config: &mut Config) -> Result<()> {
+        self.engine.apply(config);
         self.timeout.apply(config);
         self.inventory.apply(config);
         self.connection.apply(config);

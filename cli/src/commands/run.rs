@@ -1,17 +1,24 @@
 //! `winvoke run`: one module on many hosts.
 
 use clap::Args;
+use winvoke_controller::config::EngineChoice;
 use winvoke_controller::{Config, TargetKeywords};
 use winvoke_conventions::{Diagnostic, Position, names};
-use winvoke_playbook::{AdHocTask, RunOptions};
+use winvoke_playbook::{AdHocScopes, AdHocTask, Engine, Event, RunOptions};
 use winvoke_template::{Text, Value};
+use winvoke_yaml::Vault;
 
 use super::selection::SelectedHosts;
 use crate::args;
 use crate::coverage_folder::CoverageFlags;
+use crate::engine_choice::{EngineFlag, Findings};
 use crate::failure::{Exit, Failure, Result};
 use crate::flags::{BecomeFlags, HostFlags, LibraryFlags, TimeoutFlag, VerbosityFlag};
+use crate::handover::{self, Handover};
 use crate::output::{AdHocFormat, AdHocReporter, Console};
+use crate::project_files::ProjectFiles;
+
+const ANSIBLE: &str = "ansible";
 
 #[derive(Args)]
 pub(crate) struct Run {
@@ -53,6 +60,8 @@ pub(crate) struct Run {
     verbosity: VerbosityFlag,
     #[command(flatten)]
     coverage: CoverageFlags,
+    #[command(flatten)]
+    pub(super) engine: EngineFlag,
 }
 
 #[derive(Args)]
@@ -69,15 +78,23 @@ struct AsyncFlags {
 impl Run {
     pub(super) fn execute(self, mut config: Config, console: &mut Console) -> Result<Exit> {
         self.apply(&mut config)?;
-        let options = RunOptions {
-            check: self.check,
-            ..RunOptions::default()
+        if config.engine == EngineChoice::Ansible && !(self.hosts.list_hosts && self.output.json) {
+            return self.hand_over(&config, None, console);
+        }
+        let files = ProjectFiles::load(&config, &self.hosts.inventory.extra_vars, console)?;
+        let findings = match config.engine == EngineChoice::Auto && !self.hosts.list_hosts {
+            true => self.survey(&files, &config),
+            false => Findings::default(),
         };
-        let hosts = SelectedHosts::new(&self.hosts, options, config, console)?;
+        if findings.need_ansible() && handover::is_possible(ANSIBLE) && findings.choose_ansible()? {
+            console.detail(&findings.announcement());
+            return self.hand_over(&config, Some(&files.vault), console);
+        }
+        let hosts = SelectedHosts::among(files, &self.hosts, self.options(), config, console)?;
         if self.hosts.list_hosts {
             return Ok(hosts.list(self.output.json, console));
         }
-        let task = self.task(&hosts, console)?;
+        let task = self.task(&hosts.engine, &hosts.scopes, console)?;
         let coverage = self.coverage.create_folder()?;
         let is_job = task.job_limit > 0;
         let reporter = AdHocReporter::new(&self.output, is_job, hosts.config(), console)?;
@@ -85,10 +102,76 @@ impl Run {
             Ok(warnings) => reporter.console.warn_all(&warnings),
             Err(error) => return Ok(reporter.fail_all(&hosts.names, &task.module, &error)),
         }
+        reporter.console.warn_all(
+            findings
+                .without_ansible(|| handover::is_possible(ANSIBLE))?
+                .as_slice(),
+        );
         coverage.save(hosts.play(task, reporter)?, console)
     }
 
+    fn options(&self) -> RunOptions {
+        RunOptions {
+            check: self.check,
+            limit: self.hosts.inventory.limit.clone(),
+            ..RunOptions::default()
+        }
+    }
+
+    fn survey(&self, files: &ProjectFiles, config: &Config) -> Findings {
+        let mut findings = Findings::of_settings(config);
+        // The others bear on a play's output and plugins.
+        findings.0.retain(|setting| setting.is_decisive);
+        let mut config = config.clone();
+        (config.tags, config.skip_tags) = Default::default();
+        let engine = files.for_survey(&config, self.options(), config.search_paths());
+        // The run reports a task that cannot be read.
+        let scopes = AdHocScopes::new(&engine.vars, Vec::new());
+        if let Ok(task) = engine
+            .controller
+            .templar
+            .dry_run(|| self.task(&engine, &scopes, &mut Console::keeping_warnings()))
+        {
+            findings
+                .0
+                .extend(engine.loader.survey_ad_hoc(&self.hosts.pattern, task));
+        }
+        findings
+    }
+
+    /// `vault` is `Some` if the project has been read already.
+    fn hand_over(
+        &self,
+        config: &Config,
+        vault: Option<&Vault>,
+        console: &mut Console,
+    ) -> Result<Exit> {
+        let coverage = self.coverage.create_folder()?;
+        let handover = Handover {
+            program: ANSIBLE,
+            typed: &self.engine.typed,
+            coverage: &self.coverage,
+            prints_json: self.output.json,
+            wants_events: self.output.json,
+            config,
+            vault,
+        };
+        let reporter = self
+            .output
+            .json
+            .then(|| AdHocReporter::new(&self.output, false, config, console));
+        let mut reporter = reporter.transpose()?;
+        let finished = handover.run(|event| {
+            if let (Some(reporter), Event::Result(_)) = (&mut reporter, &event) {
+                reporter.show(event);
+            }
+        })?;
+        coverage.save(finished, console)
+    }
+
     fn apply(&self, config: &mut Config) -> Result<()> {
+        self.engine.apply(config);
+        self.hosts.apply(config);
         self.timeout.apply(config);
         self.escalation.apply(config);
         self.library.apply(config);
@@ -100,18 +183,22 @@ impl Run {
         self.coverage.apply(config)
     }
 
-    fn task(&self, hosts: &SelectedHosts, console: &mut Console) -> Result<AdHocTask> {
-        let config = hosts.config();
+    fn task(
+        &self,
+        engine: &Engine,
+        scopes: &AdHocScopes,
+        console: &mut Console,
+    ) -> Result<AdHocTask> {
+        let config = &engine.controller.config;
         let name = template(
             "-m",
             self.module_name.as_ref().unwrap_or(&config.module_name),
         );
         let render = || {
-            hosts
-                .engine
+            engine
                 .controller
                 .templar
-                .resolve(&name, &hosts.scopes.common()?)?
+                .resolve(&name, &scopes.common()?)?
                 .to_text()
         };
         let module = render().map_err(|error| Failure::from(error).exiting(Exit::HostFailed))?;

@@ -26,14 +26,25 @@ impl SelectedHosts {
     /// Asks for passwords, unless the hosts are only to be listed.
     pub(super) fn new(
         flags: &HostFlags,
-        mut options: RunOptions,
+        options: RunOptions,
         mut config: Config,
         console: &mut Console,
     ) -> Result<Self> {
         flags.apply(&mut config);
+        let files = ProjectFiles::load(&config, &flags.inventory.extra_vars, console)?;
+        Self::among(files, flags, options, config, console)
+    }
+
+    /// The same, where `flags` have been applied and the files read.
+    pub(super) fn among(
+        files: ProjectFiles,
+        flags: &HostFlags,
+        mut options: RunOptions,
+        mut config: Config,
+        console: &mut Console,
+    ) -> Result<Self> {
         log::start(config.verbosity);
         let inventory = &flags.inventory;
-        let files = ProjectFiles::load(&config, &inventory.extra_vars, console)?;
         if !flags.list_hosts {
             password::obtain_all(&mut config)?;
         }

@@ -3,6 +3,7 @@
 pub(crate) mod failure;
 pub(crate) mod gate;
 pub(crate) mod http;
+pub(crate) mod left_shell;
 mod library;
 pub(crate) mod login;
 pub(crate) mod names;

@@ -21,6 +21,15 @@ pub(crate) enum ShellKind<'a> {
     },
 }
 
+impl<'a> ShellKind<'a> {
+    pub(super) fn resource(self) -> &'a str {
+        match self {
+            Self::Cmd => super::own::CMD_RESOURCE,
+            Self::Psrp { resource, .. } => resource,
+        }
+    }
+}
+
 #[async_trait]
 pub(crate) trait ShellService: Send + Sync {
     async fn create<'a>(&'a self, kind: ShellKind<'_>) -> Answer<Box<dyn RemoteShell + 'a>>;

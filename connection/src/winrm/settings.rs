@@ -165,6 +165,7 @@ pub struct WinrmSettings {
     /// The PowerShell to start on the host.
     pub interpreter: String,
     pub(crate) variables: &'static Names,
+    pub(crate) shell_observer: Option<super::left_shell::SharedObserver>,
 }
 
 impl WinrmSettings {
@@ -198,6 +199,7 @@ impl WinrmSettings {
             operation_timeout: Duration::from_secs(20),
             read_timeout: Duration::from_secs(30),
             interpreter: "powershell".into(),
+            shell_observer: None,
             variables: &names::WINRM,
         }
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::failure::{WsmanError, WsmanFailure};
+use super::left_shell::ShellName;
 use super::login::Client;
 use super::service::{Answer, RemoteShell, ShellKind};
 use crate::Link;
@@ -51,6 +52,12 @@ pub(crate) async fn open<'a>(
         Ok(shell) => tracing::debug!("Create: opened the shell {}", shell.id()),
         Err(error) => tracing::debug!("Create failed: {:?}", error.kind),
     }
+    if let (Ok(shell), Some(observer)) = (&shell, &client.settings.shell_observer) {
+        observer.0.opened(ShellName {
+            id: shell.id().into(),
+            resource: kind.resource().into(),
+        });
+    }
     if shell.as_ref().err().is_none_or(|error| error.is_fault) {
         client.note_accepted();
     }
@@ -77,4 +84,7 @@ pub(crate) async fn delete(client: &Client, mut shell: Box<dyn RemoteShell + '_>
     // After that, the shell is left to its idle timeout.
     let patience = DELETE_PATIENCE.min(client.settings.read_timeout);
     timeout(patience, attempts).await.ok();
+    if let Some(observer) = &client.settings.shell_observer {
+        observer.0.closed(shell.id());
+    }
 }

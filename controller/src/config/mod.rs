@@ -20,11 +20,13 @@ use winvoke_template::Value;
 pub use self::galaxy::{GalaxyConfig, GalaxyServer};
 use self::source::ConfigSource;
 pub use self::table::{DEFAULT_TIMEOUT, GalaxyTable, SettingsTable};
+pub use self::unsupported::UnfollowedSetting;
 use self::value::Setting;
-pub use self::value::{Gathering, HashBehaviour, OnMismatch, ResultFormat};
+pub use self::value::{EngineChoice, Gathering, HashBehaviour, OnMismatch, ResultFormat};
 use crate::{Result, installed};
 
 /// The settings, and what only a flag can set.
+#[derive(Clone)]
 pub struct Config {
     table: SettingsTable,
     source: ConfigSource,
@@ -100,16 +102,25 @@ impl Config {
         })
     }
 
-    /// About the settings that would change a play, and have no effect.
-    pub fn play_warnings(&self) -> Vec<String> {
-        let mut warnings = unsupported::warnings(&self.source);
+    /// The settings that would change a play under Ansible.
+    pub fn unfollowed(&self) -> Vec<UnfollowedSetting> {
+        let mut settings = unsupported::find(&self.source);
         if (self.ansible_managed.as_ref()).is_some_and(|text| text.contains(['{', '%'])) {
-            warnings.push(
-                "ansible_managed is used as it is written: winvoke fills in no {field} or %date."
-                    .into(),
-            );
+            settings.push(UnfollowedSetting {
+                origin: "ansible_managed".into(),
+                warning: "ansible_managed is used as it is written: winvoke fills in no {field} or %date.".into(),
+                changes_results: true,
+            });
         }
-        warnings
+        settings
+    }
+
+    /// The folders in which Ansible looks for plugins of a kind, such as `filter`, whatever the project.
+    pub fn plugin_folders(&self, kind: &str) -> Vec<PathBuf> {
+        match kind {
+            "connection" => self.connection_plugins.0.clone(),
+            _ => table::standard(&self.home, &format!("plugins/{kind}"), None).0,
+        }
     }
 
     pub fn merges_hashes(&self) -> bool {

@@ -17,7 +17,7 @@ const FILE_NAME: &str = "ansible.cfg";
 #[derive(Clone, Copy)]
 pub(super) struct Key<'a>(pub(super) &'a str, pub(super) &'a str);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct ConfigSource {
     pub(super) file: Option<PathBuf>,
     sections: IndexMap<String, IniSection>,

@@ -13,7 +13,8 @@ use winvoke_template::Value;
 
 use super::source::{ConfigSource, Key};
 use super::value::{
-    Gathering, HashBehaviour, OnMismatch, ResultFormat, SearchPath, Setting, SettingOrigin,
+    EngineChoice, Gathering, HashBehaviour, OnMismatch, ResultFormat, SearchPath, Setting,
+    SettingOrigin,
 };
 use crate::Result;
 
@@ -31,6 +32,7 @@ macro_rules! table {
     ($table:ident { $(
         $field:ident: $type:ty $(= $default:expr)?, [$($key:expr),+] $(as $name:literal $(or $unset:expr)?)?;
     )+ }) => {
+        #[derive(Clone)]
         pub struct $table {
             $(pub $field: $type,)+
         }
@@ -54,7 +56,7 @@ macro_rules! table {
     (@default $default:expr) => { $default };
 }
 
-fn standard(home: &Path, folder: &str, more: Option<&str>) -> SearchPath {
+pub(super) fn standard(home: &Path, folder: &str, more: Option<&str>) -> SearchPath {
     let folders = [home, Path::new("/usr/share/ansible")].map(|base| base.join(folder));
     SearchPath(folders.into_iter().chain(more.map(PathBuf::from)).collect())
 }
@@ -69,6 +71,9 @@ table!(SettingsTable {
     collections: SearchPath = standard(&home, "collections", None), [Key("ANSIBLE_COLLECTIONS_PATH", "defaults.collections_path"), Key("ANSIBLE_COLLECTIONS_PATHS", "defaults.collections_paths")] as "COLLECTIONS_PATHS";
     scan_site_packages: bool = true, [Key("ANSIBLE_COLLECTIONS_SCAN_SYS_PATH", "defaults.collections_scan_sys_path")] as "COLLECTIONS_SCAN_SYS_PATH";
     roles_path: SearchPath = standard(&home, "roles", Some("/etc/ansible/roles")), [Key("ANSIBLE_ROLES_PATH", "defaults.roles_path")] as "DEFAULT_ROLES_PATH";
+    connection_plugins: SearchPath = standard(&home, "plugins/connection", None), [Key("ANSIBLE_CONNECTION_PLUGINS", "defaults.connection_plugins")];
+    callback_plugins: SearchPath = standard(&home, "plugins/callback", None), [Key("ANSIBLE_CALLBACK_PLUGINS", "defaults.callback_plugins")];
+    engine: EngineChoice = EngineChoice::Auto, [Key("WINVOKE_ENGINE", "winvoke.engine")];
 
     forks: NonZeroUsize = NonZeroUsize::MIN.saturating_add(4), [Key("ANSIBLE_FORKS", "defaults.forks")] as "DEFAULT_FORKS";
     transport: String = "ssh".into(), [Key("ANSIBLE_TRANSPORT", "defaults.transport")] as "DEFAULT_TRANSPORT";

@@ -14,8 +14,33 @@ const OUTPUT: &str = "winvoke's output has no such option";
 const SOURCES: &str = "winvoke chooses inventory files and plugins as Ansible does by default";
 const HOST_VARS: &str = "winvoke reads group_vars and host_vars as Ansible does by default";
 
+pub struct UnfollowedSetting {
+    /// The variable, or the file, line and key, that sets it.
+    pub origin: String,
+    pub warning: String,
+    /// Without it, a task may get other values or hosts, and nothing would show that.
+    pub changes_results: bool,
+}
+
 #[rustfmt::skip]
-const SETTINGS: &[Unsupported] = &[
+const CHANGING_RESULTS: &[Unsupported] = &[
+    Unsupported(Key("ANSIBLE_FACTS_MODULES", "defaults.facts_modules"), &["smart", "setup"], "winvoke gathers facts with setup"),
+    Unsupported(Key("ANSIBLE_PLAYBOOK_VARS_ROOT", "defaults.playbook_vars_root"), &["top"], HOST_VARS),
+    Unsupported(Key("ANSIBLE_PRECEDENCE", "defaults.precedence"), &[], HOST_VARS),
+    Unsupported(Key("ANSIBLE_VARS_ENABLED", "defaults.vars_plugins_enabled"), &["host_group_vars"], HOST_VARS),
+    Unsupported(Key("ANSIBLE_VARS_PLUGINS", "defaults.vars_plugins"), &[], HOST_VARS),
+    Unsupported(Key("ANSIBLE_RUN_VARS_PLUGINS", "defaults.run_vars_plugins"), &["demand"], HOST_VARS),
+    Unsupported(Key("ANSIBLE_VARS_PLUGIN_STAGE", "vars_host_group_vars.stage"), &["all"], HOST_VARS),
+    Unsupported(Key("ANSIBLE_YAML_FILENAME_EXT", "defaults.yaml_valid_extensions"), &[".yml", ".yaml", ".json"], HOST_VARS),
+    Unsupported(Key("ANSIBLE_INVENTORY_IGNORE", "defaults.inventory_ignore_extensions"), &[], SOURCES),
+    Unsupported(Key("", "inventory.ignore_extensions"), &[], SOURCES),
+    Unsupported(Key("ANSIBLE_INVENTORY_IGNORE_REGEX", "defaults.inventory_ignore_patterns"), &[], SOURCES),
+    Unsupported(Key("", "inventory.ignore_patterns"), &[], SOURCES),
+    Unsupported(Key("ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS", "defaults.force_valid_group_names"), &["never", "ignore"], "groups keep their names"),
+];
+
+#[rustfmt::skip]
+const OTHERS: &[Unsupported] = &[
     Unsupported(Key("ANSIBLE_STDOUT_CALLBACK", "defaults.stdout_callback"), &["default", "yaml"], "winvoke has the default output, and --json"),
     Unsupported(Key("ANSIBLE_CALLBACKS_ENABLED", "defaults.callbacks_enabled"), &[], "winvoke runs no callback plugins. See --json and --junit"),
     Unsupported(Key("ANSIBLE_CALLBACK_PLUGINS", "defaults.callback_plugins"), &[], "winvoke runs no callback plugins. See --json and --junit"),
@@ -23,11 +48,9 @@ const SETTINGS: &[Unsupported] = &[
     Unsupported(Key("ANSIBLE_FILTER_PLUGINS", "defaults.filter_plugins"), &[], "winvoke runs no Python filters"),
     Unsupported(Key("ANSIBLE_TEST_PLUGINS", "defaults.test_plugins"), &[], "winvoke runs no Python tests"),
     Unsupported(Key("ANSIBLE_LOOKUP_PLUGINS", "defaults.lookup_plugins"), &[], "winvoke runs no Python lookups"),
-    Unsupported(Key("ANSIBLE_CONNECTION_PLUGINS", "defaults.connection_plugins"), &[], "winvoke has its own connections"),
     Unsupported(Key("ANSIBLE_BECOME_PLUGINS", "defaults.become_plugins"), &[], "winvoke has its own runas and sudo"),
     Unsupported(Key("ANSIBLE_STRATEGY_PLUGINS", "defaults.strategy_plugins"), &[], "winvoke has its own strategies"),
     Unsupported(Key("ANSIBLE_CACHE_PLUGIN", "defaults.fact_caching"), &["memory"], "winvoke keeps facts for one run"),
-    Unsupported(Key("ANSIBLE_FACTS_MODULES", "defaults.facts_modules"), &["smart", "setup"], "winvoke gathers facts with setup"),
     Unsupported(Key("", "defaults.plugin_filters_cfg"), &[], "winvoke rejects no module by name"),
     Unsupported(Key("ANSIBLE_MODULE_IGNORE_EXTS", "defaults.module_ignore_exts"), &[], "winvoke finds modules by their usual extensions"),
     Unsupported(Key("ANSIBLE_COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH", "defaults.collections_on_ansible_version_mismatch"), &["warning", "ignore"], "a play does not check requires_ansible"),
@@ -44,19 +67,7 @@ const SETTINGS: &[Unsupported] = &[
     Unsupported(Key("", "powershell.remote_tmp"), &["%temp%"], "set the variable ansible_remote_tmp"),
     Unsupported(Key("ANSIBLE_SSH_AGENT", "connection.ssh_agent"), &["none"], "ssh uses the agent in SSH_AUTH_SOCK"),
 
-    Unsupported(Key("ANSIBLE_PLAYBOOK_VARS_ROOT", "defaults.playbook_vars_root"), &["top"], HOST_VARS),
-    Unsupported(Key("ANSIBLE_PRECEDENCE", "defaults.precedence"), &[], HOST_VARS),
-    Unsupported(Key("ANSIBLE_VARS_ENABLED", "defaults.vars_plugins_enabled"), &["host_group_vars"], HOST_VARS),
-    Unsupported(Key("ANSIBLE_VARS_PLUGINS", "defaults.vars_plugins"), &[], HOST_VARS),
-    Unsupported(Key("ANSIBLE_RUN_VARS_PLUGINS", "defaults.run_vars_plugins"), &["demand"], HOST_VARS),
-    Unsupported(Key("ANSIBLE_VARS_PLUGIN_STAGE", "vars_host_group_vars.stage"), &["all"], HOST_VARS),
-    Unsupported(Key("ANSIBLE_YAML_FILENAME_EXT", "defaults.yaml_valid_extensions"), &[".yml", ".yaml", ".json"], HOST_VARS),
-    Unsupported(Key("ANSIBLE_INVENTORY_ENABLED", "inventory.enable_plugins"), &[], SOURCES),
-    Unsupported(Key("ANSIBLE_INVENTORY_IGNORE", "defaults.inventory_ignore_extensions"), &[], SOURCES),
-    Unsupported(Key("", "inventory.ignore_extensions"), &[], SOURCES),
-    Unsupported(Key("ANSIBLE_INVENTORY_IGNORE_REGEX", "defaults.inventory_ignore_patterns"), &[], SOURCES),
-    Unsupported(Key("", "inventory.ignore_patterns"), &[], SOURCES),
-    Unsupported(Key("ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS", "defaults.force_valid_group_names"), &["never", "ignore"], "groups keep their names"),
+    Unsupported(Key("ANSIBLE_INVENTORY_ENABLED", "inventory.enable_plugins"), &["host_list", "script", "auto", "yaml", "ini", "toml"], SOURCES),
 
     Unsupported(Key("ANSIBLE_LOG_PATH", "defaults.log_path"), &["/dev/null"], "winvoke writes no log. Redirect its output, or see --json"),
     Unsupported(Key("ANSIBLE_RETRY_FILES_ENABLED", "defaults.retry_files_enabled"), OFF, "winvoke writes no retry file"),
@@ -75,14 +86,20 @@ const SETTINGS: &[Unsupported] = &[
     Unsupported(Key("ANSIBLE_CALLBACK_YAML_LINE_WIDTH", "defaults.callback_result_yaml_line_width"), &["default"], OUTPUT),
 ];
 
-pub(super) fn warnings(source: &ConfigSource) -> Vec<String> {
-    let each = SETTINGS
-        .iter()
-        .filter_map(|Unsupported(key, same, instead)| {
-            let written = source.find(&[*key])?;
-            let differs = !is_among(&written.text, same);
-            differs.then(|| format!("{} has no effect: {instead}.", written.origin))
-        });
+pub(super) fn find(source: &ConfigSource) -> Vec<UnfollowedSetting> {
+    let rows = [(OTHERS, false), (CHANGING_RESULTS, true)].into_iter();
+    let rows = rows
+        .flat_map(|(table, changes_results)| table.iter().map(move |row| (row, changes_results)));
+    let each = rows.filter_map(|(Unsupported(key, same, instead), changes_results)| {
+        let written = source
+            .find(&[*key])
+            .filter(|it| !is_among(&it.text, same))?;
+        Some(UnfollowedSetting {
+            warning: format!("{} has no effect: {instead}.", written.origin),
+            origin: written.origin,
+            changes_results,
+        })
+    });
     each.collect()
 }
 

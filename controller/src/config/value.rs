@@ -37,10 +37,11 @@ pub(super) trait Setting: Sized {
 }
 
 /// Folders, separated as in `PATH`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SearchPath(pub Vec<PathBuf>);
 
 /// Where something is set, if only that matters.
+#[derive(Clone)]
 pub struct SettingOrigin(pub String);
 
 macro_rules! setting {
@@ -74,7 +75,7 @@ setting!(SearchPath: "a list of folders", |it| {
     let items = std::env::split_paths(&it.text).filter(|item| item != Path::new(""));
     Some(Self(items.map(|item| it.path(&item.to_string_lossy())).collect()))
 }, |list| list.0.shown());
-setting!(Gathering, HashBehaviour, OnMismatch, ResultFormat: Self::VARIANTS.join(" or "),
+setting!(EngineChoice, Gathering, HashBehaviour, OnMismatch, ResultFormat: Self::VARIANTS.join(" or "),
     |it| it.text.trim().to_lowercase().parse().ok(), |choice| <&str>::from(choice));
 
 /// Separated by commas.
@@ -119,6 +120,7 @@ macro_rules! choices {
 }
 
 choices! {
+    EngineChoice { Auto, Native, Ansible }
     Gathering { Implicit, Explicit, Smart }
     HashBehaviour { Replace, Merge }
     OnMismatch { Warning, Error, Ignore }

@@ -44,6 +44,13 @@ pub fn runs_on(library: &Library, module: &str) -> Result<RunsOn, Error> {
     let Err(error) = library.check(module) else {
         return Ok(RunsOn::AnyHost);
     };
+    if python::variables::reads_play_variables(library.paths(), module) {
+        let cause = format!("`{module}` is a Python action that reads the play's variables");
+        return Err(
+            Error::module(cause, "install Ansible, and use --engine auto or ansible")
+                .with_detail(DiagnosticKind::NeedsPython),
+        );
+    }
     let kind = Diagnostic::from(error.clone()).kind().clone();
     let (short, is_missing) = (names::core(module), kind == DiagnosticKind::MissingModule);
     // Ansible sees the same collections, so it cannot help with a module that they lack.

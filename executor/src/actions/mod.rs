@@ -6,7 +6,7 @@ mod fetch;
 mod pssession_configuration;
 mod raw;
 mod reboot;
-mod script;
+pub(crate) mod script;
 mod staging;
 pub(crate) mod wait_for_connection;
 mod win_copy;

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::lookup::FoundModule;
 use super::scan::{self, Import, Needs};
 use super::source::sha256;
-use super::{SearchPaths, SourceFile, SourceKind, utils};
+use super::{SearchPaths, SourceFile, SourceKind, SuppliedUtils, utils};
 use crate::Error;
 use crate::resource::{FileResource, RUNNER};
 
@@ -48,6 +48,7 @@ pub struct Manifest {
     pub(crate) minimum_windows: Option<String>,
     pub(crate) needs_become: bool,
     pub(crate) needs_action: bool,
+    pub(crate) is_supplied: bool,
     pub(crate) resource: Option<FileResource>,
 }
 
@@ -95,9 +96,40 @@ impl Manifest {
         }
     }
 
+    /// For a module that Ansible has chosen. `name` is its full name.
+    #[doc(hidden)]
+    pub fn supplied(
+        name: String,
+        source: SourceFile,
+        utils: &SuppliedUtils,
+    ) -> Result<Self, Error> {
+        let found = FoundModule {
+            name,
+            source,
+            warnings: Vec::new(),
+            needs_action: false,
+        };
+        Ok(Self {
+            // Ansible has decided both.
+            needs_become: false,
+            style: ArgumentStyle::Variable,
+            is_supplied: true,
+            ..Self::build_with(&SearchPaths::default(), utils, found)?
+        })
+    }
+
     pub(super) fn build(paths: &SearchPaths, found: FoundModule) -> Result<Self, Error> {
+        Self::build_with(paths, &SuppliedUtils::default(), found)
+    }
+
+    fn build_with(
+        paths: &SearchPaths,
+        supplied: &SuppliedUtils,
+        found: FoundModule,
+    ) -> Result<Self, Error> {
         let mut graph = UtilGraph {
             paths,
+            supplied,
             nodes: IndexMap::new(),
             finished: Vec::new(),
         };
@@ -163,6 +195,7 @@ impl Manifest {
             minimum_windows: highest(|needs| &needs.windows_version),
             needs_become: needs().any(|needs| needs.become_system),
             needs_action: found.needs_action,
+            is_supplied: false,
             resource,
         })
     }
@@ -172,6 +205,7 @@ impl Manifest {
 pub(crate) fn extension_units(name: &str) -> Result<Vec<Unit>, Error> {
     let mut graph = UtilGraph {
         paths: &SearchPaths::default(),
+        supplied: &SuppliedUtils::default(),
         nodes: IndexMap::new(),
         finished: Vec::new(),
     };
@@ -202,6 +236,7 @@ struct UtilNode {
 
 struct UtilGraph<'a> {
     paths: &'a SearchPaths,
+    supplied: &'a SuppliedUtils,
     nodes: IndexMap<(SourceKind, String), UtilNode>,
     /// Each node after those that it uses, cycles apart.
     finished: Vec<usize>,
@@ -294,9 +329,16 @@ impl UtilGraph<'_> {
     fn import(&mut self, kind: SourceKind, name: &str) -> Result<Option<usize>, Error> {
         match self.nodes.get_index_of(&(kind, name.to_lowercase())) {
             Some(index) => Ok(Some(index)),
-            None => utils::find(self.paths, kind, name)?
-                .map(|source| self.add(source))
-                .transpose(),
+            None => {
+                let among = |files| SuppliedUtils::named(files, kind, name);
+                let source = match among(&self.supplied.own) {
+                    None => {
+                        utils::find(self.paths, kind, name)?.or_else(|| among(&self.supplied.core))
+                    }
+                    own => own,
+                };
+                source.map(|source| self.add(source)).transpose()
+            }
         }
     }
 

@@ -7,6 +7,7 @@ mod manifest;
 mod routing;
 mod scan;
 mod source;
+mod supplied;
 mod utils;
 
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub(crate) use self::lookup::STATUS_MODULE;
 pub use self::manifest::Manifest;
 pub(crate) use self::manifest::{ArgumentStyle, Unit, extension_units};
 pub use self::source::{SourceFile, SourceKind};
+pub use self::supplied::{SuppliedCall, SuppliedUtils};
 use crate::{Action, Error, Task, actions};
 
 /// Where modules and utils are looked for, each list in order. Built-in ones come last.
@@ -106,6 +108,11 @@ impl Library {
 
     /// Refuses a module that would do only half of its job.
     pub(crate) fn manifest_for(&self, task: &Task) -> Result<Arc<Manifest>, Error> {
+        if let Some(call) = &task.supplied {
+            // Its coverage comes back under this name, for a job long after the task.
+            lock(&self.manifests).insert(task.module.clone(), Arc::clone(&call.manifest));
+            return Ok(Arc::clone(&call.manifest));
+        }
         let Some(text) = &task.script else {
             let manifest = self.manifest(&task.module)?;
             if manifest.needs_action {

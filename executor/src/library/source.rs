@@ -28,7 +28,9 @@ pub enum SourceKind {
 }
 
 impl SourceKind {
-    pub(crate) fn extension(self) -> &'static str {
+    /// That of its files.
+    #[doc(hidden)]
+    pub fn extension(self) -> &'static str {
         match self {
             Self::Module => "ps1",
             Self::PowerShellUtil => "psm1",
@@ -80,7 +82,27 @@ impl SourceFile {
     }
 
     pub(super) fn read(name: &str, kind: SourceKind, path: PathBuf) -> Result<Self, Error> {
-        let text = text::read(&path, SIZE_LIMIT).and_then(|decoded| {
+        Self::decoded(name, kind, text::read(&path, SIZE_LIMIT), path)
+    }
+
+    /// The file at `path`, whose bytes somebody else has read.
+    #[doc(hidden)]
+    pub fn from_bytes(
+        name: &str,
+        kind: SourceKind,
+        path: PathBuf,
+        bytes: &[u8],
+    ) -> Result<Self, Error> {
+        Self::decoded(name, kind, Ok(text::decode(bytes)), path)
+    }
+
+    fn decoded(
+        name: &str,
+        kind: SourceKind,
+        read: Result<text::DecodedText, ReadError>,
+        path: PathBuf,
+    ) -> Result<Self, Error> {
+        let text = read.and_then(|decoded| {
             let harmless = match decoded.has_replacements {
                 true => comments::ranges(&decoded.text, &path),
                 false => Vec::new(),

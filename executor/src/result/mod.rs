@@ -37,6 +37,16 @@ pub struct TaskResult {
     warnings: Vec<String>,
     deprecations: Vec<Deprecation>,
     is_refusal: bool,
+    output: Option<Box<ModuleOutput>>,
+}
+
+/// What a module printed, for a caller that reads the result from it itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names are those of any process")]
+pub struct ModuleOutput {
+    pub rc: i64,
+    pub stdout: String,
+    pub stderr: String,
 }
 
 impl TaskResult {
@@ -136,6 +146,12 @@ impl TaskResult {
         &mut self.values
     }
 
+    /// `None` unless a [supplied](crate::Task::supplied) module ran to its end.
+    #[doc(hidden)]
+    pub fn take_output(&mut self) -> Option<ModuleOutput> {
+        self.output.take().map(|output| *output)
+    }
+
     /// For a trace that comes from a job's file.
     pub(crate) fn name_files(&mut self, manifest: &Manifest) {
         if let Some(Value::String(trace)) = self.values.get_mut("exception") {
@@ -167,6 +183,15 @@ impl TaskResult {
                 };
                 Self::failing(json!({ "msg": message, "exception": trace }))
             }
+            (None, found) if manifest.is_supplied => Self {
+                values: Self::new(found.map(|it| it.values).unwrap_or_default()).values,
+                output: Some(Box::new(ModuleOutput {
+                    rc: reply.rc,
+                    stderr: winvoke_shell::decode_stderr(reply.stderr.as_bytes()),
+                    stdout: reply.stdout,
+                })),
+                ..Self::default()
+            },
             (None, Ok(found)) => {
                 let mut result = Self::new(found.values);
                 if !found.trailing.is_empty() {

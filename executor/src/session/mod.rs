@@ -55,7 +55,7 @@ impl Session {
     pub async fn run(&mut self, task: &Task) -> Result<TaskResult, Error> {
         self.clean_up_earlier_task().await;
         match self.library.action(&task.module) {
-            Some(action) if task.script.is_none() => {
+            Some(action) if !task.has_script() => {
                 let outer = self.supervisor.action_no_log.replace(task.no_log);
                 let outcome = self.run_action(&*action, task).await;
                 self.supervisor.action_no_log = outer;
@@ -192,6 +192,12 @@ impl Session {
     pub fn lend_to(&mut self, host_name: String, observer: Observer) {
         let options = &mut self.supervisor.options;
         (options.host_name, options.observer) = (host_name, Some(observer));
+    }
+
+    /// Changes [`SessionOptions::async_dir`].
+    #[doc(hidden)]
+    pub fn set_async_dir(&mut self, folder: String) {
+        self.supervisor.options.async_dir = folder;
     }
 
     /// Whether the host is the controller itself, over the `local` connection.

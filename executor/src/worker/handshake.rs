@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use tokio::time::{Instant, sleep, timeout_at};
 use winvoke_connection::Event;
+use winvoke_conventions::DiagnosticKind;
 
 use super::frame::{self, FrameKind, Line};
 use super::message::Hello;
@@ -167,7 +168,8 @@ impl Worker {
                     }
                 }
                 Event::Exited(Some(code)) => {
-                    return Err(self.not_started(&format!("exited with code {code}")));
+                    let error = self.not_started(&format!("exited with code {code}"));
+                    return Err(error.with_detail(DiagnosticKind::NoWorker));
                 }
                 Event::Exited(None) => return Err(self.not_started("ended")),
                 _ => {}
@@ -225,5 +227,5 @@ fn restricted(mode: &str) -> Error {
         ErrorKind::Unreachable,
         format!("PowerShell runs in {mode} mode on this host, and winvoke needs FullLanguage"),
         "exempt this user from the App Control (WDAC) or AppLocker script policy (`Get-AppLockerPolicy -Effective -Xml` shows the latter), or use a session configuration whose LanguageMode is FullLanguage",
-    )
+    ).with_detail(DiagnosticKind::NoWorker)
 }

@@ -166,7 +166,7 @@ fn read_login(
         Some(other) => {
             return Err(SettingsError::invalid(
                 "ansible_ssh_password_mechanism",
-                &other,
+                other,
                 "set it to ssh_askpass, sshpass or disable",
             ));
         }

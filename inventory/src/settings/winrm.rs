@@ -135,7 +135,7 @@ fn method(name: &str, settings: &WinrmSettings) -> Result<WinrmAuth, SettingsErr
         _ => {
             return Err(SettingsError::invalid(
                 "ansible_winrm_transport",
-                &name,
+                name,
                 "set it to one or more of ntlm, kerberos, credssp, certificate, basic, ssl and plaintext",
             ));
         }

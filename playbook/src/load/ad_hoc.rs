@@ -11,7 +11,7 @@ use crate::value::to_dict;
 use crate::{Result, Vars};
 
 /// Its values may be templates.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct AdHocTask {
     pub module: String,
     pub args: Vars,

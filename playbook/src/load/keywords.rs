@@ -1,5 +1,6 @@
 //! Reads the keywords of a level.
 
+use winvoke_conventions::DiagnosticKind;
 use winvoke_conventions::names::is_identifier;
 use winvoke_template::{Text, Value};
 use winvoke_yaml::Node;
@@ -175,11 +176,14 @@ impl PlayReader<'_> {
             Keyword::ValidateArgspec
                 if !matches!(node.value(), winvoke_yaml::Value::Bool(false)) =>
             {
-                self.refuse(
+                let cause = "winvoke does not support 'validate_argspec' on a play";
+                let refusal = super::fault(
                     node.position(),
-                    "winvoke does not support 'validate_argspec' on a play",
+                    cause,
                     "use a validate_argument_spec task instead",
                 );
+                self.errors
+                    .push(refusal.of_kind(DiagnosticKind::Unsupported));
             }
             _ => {}
         }

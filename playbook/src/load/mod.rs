@@ -2,17 +2,21 @@
 
 mod action;
 mod ad_hoc;
+mod certainty;
 mod check;
 mod files;
 mod hidden;
+mod host_kind;
 mod include;
 mod keywords;
 mod listing;
+mod other_systems;
 pub mod pairs;
 mod plays;
 mod reader;
 mod role_files;
 mod roles;
+mod survey;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -30,6 +34,7 @@ pub use self::files::playbook_in_collection;
 use self::hidden::HiddenLines;
 pub use self::listing::{Listing, listing};
 use self::reader::PlayReader;
+pub use self::survey::{Finding, FindingKind};
 use crate::model::{PlayState, PlayStep, PlayTask, Role};
 use crate::modules::ModuleIndex;
 use crate::outcome::Include;

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use winvoke_conventions::DiagnosticKind;
 use winvoke_template::Value;
 use winvoke_yaml::Node;
 
@@ -74,7 +75,9 @@ impl PlayReader<'_> {
         };
         if !flag("rescuable", true)? {
             let refusal = Error::new("winvoke does not support `rescuable: false`");
-            return Err(refusal.with_hint("remove it"));
+            return Err(refusal
+                .with_hint("remove it")
+                .of_kind(DiagnosticKind::Unsupported));
         }
         let is_import = around.kind == LevelKind::Import;
         let is_private = self.loader.vars.config().private_role_vars;

@@ -161,7 +161,7 @@ fn what_may_not_be_reached_is_a_warning() {
         ("action_plugins/own_action.py", ""),
     ]);
     outcome.unwrap();
-    let lines = [2, 3, 4, 6, 7, 8, 9, 10, 11, 13, 14, 15, 18, 19, 20];
+    let lines = [2, 3, 4, 6, 7, 8, 9, 10, 11, 13, 14, 15, 18, 19];
     let mut places = Vec::from(lines.map(|line| format!("site.yml:{line}:")));
     places.extend(["broken.yml:1:", "broken.yml:2:", "imports.yml:1:"].map(String::from));
     assert_eq!(warnings.len(), places.len(), "{warnings:#?}");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use winvoke_template::Value;
 
-use super::{Keyword, Play, Role};
+use super::{Keyword, Level, LevelKind, Play, Role};
 use crate::Vars;
 
 /// A play as it stands at one moment. The scheduler makes a new one when any of this changes.
@@ -40,6 +40,18 @@ impl PlayState {
             active_hosts: Arc::default(),
             batch: Arc::default(),
         }
+    }
+
+    /// For a look at hosts before the run, which must not read or miss a file that a task may yet write.
+    pub(crate) fn without_vars_files(&self) -> Self {
+        let Play {
+            folder,
+            level,
+            roles,
+            ..
+        } = &*self.play;
+        let empty = Level::new(LevelKind::Play, &level.position, None);
+        Self::before_start(&Play::without_tasks(folder, &Arc::new(empty), roles))
     }
 
     /// For a public `include_role`. One in a loop must not slow down every later task.

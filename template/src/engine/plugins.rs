@@ -61,7 +61,7 @@ fn in_turn<T>(name: &str, call: impl FnOnce() -> T) -> T {
 fn unknown(sort: &'static str, name: &str) -> Error {
     Error::new(format!("there is no {sort} named '{name}'"))
         .of_kind(DiagnosticKind::MissingPlugin { sort, name: name.to_owned() })
-        .with_hint("check its spelling: winvoke runs no Python plugins, and docs/templates.md says what it has")
+        .with_hint("check its spelling; a Python plugin needs Ansible installed, and --engine auto or ansible")
 }
 
 pub(super) fn find_filter(name: &str) -> Result<Filter> {

@@ -61,7 +61,7 @@ class NativeMachine:
         self._bin = root / "bin"
         for directory in (self._home, Path(self.temp), self._bin):
             directory.mkdir()
-        for name in ("powershell", "powershell.exe", "pwsh", "pwsh.exe"):
+        for name in ("powershell", "PowerShell", "powershell.exe", "pwsh", "pwsh.exe"):
             (self._bin / name).symlink_to(pwsh)
 
     def log_on(self, options: LogonOptions) -> Session:

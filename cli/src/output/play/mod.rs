@@ -45,16 +45,19 @@ impl<'a> PlayReporter<'a> {
 
     pub(crate) fn show(&mut self, event: Event) {
         self.notices.show(&event, self.console);
-        if let Some(junit) = &mut self.junit {
-            junit.note(&event);
+        self.record(&event);
+        if let Some(text) = &mut self.text {
+            text.show(&event, self.console);
         }
-        match &mut self.text {
-            Some(text) => text.show(&event, self.console),
-            None => {
-                if let Some(line) = lines::of(&event) {
-                    self.console.print(&line.to_string(), None);
-                }
-            }
+    }
+
+    /// For an event of a run that Ansible prints itself, unless it is to be JSON.
+    pub(crate) fn record(&mut self, event: &Event) {
+        if let Some(junit) = &mut self.junit {
+            junit.note(event);
+        }
+        if let Some(line) = self.text.is_none().then(|| lines::of(event)).flatten() {
+            self.console.print(&line.to_string(), None);
         }
     }
 

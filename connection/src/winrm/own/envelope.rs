@@ -6,7 +6,7 @@ use quick_xml::escape::escape;
 use crate::WinrmSettings;
 use crate::winrm::service::SHELL_IDLE_SECONDS;
 
-pub(super) const CMD_RESOURCE: &str = "http://schemas.microsoft.com/wbem/wsman/1/windows/shell/cmd";
+pub(crate) const CMD_RESOURCE: &str = "http://schemas.microsoft.com/wbem/wsman/1/windows/shell/cmd";
 const SHELL: &str = "http://schemas.microsoft.com/wbem/wsman/1/windows/shell";
 const TRANSFER: &str = "http://schemas.xmlsoap.org/ws/2004/09/transfer";
 const ADDRESSING: &str = "http://schemas.xmlsoap.org/ws/2004/08/addressing";

@@ -16,7 +16,8 @@ use async_trait::async_trait;
 use winvoke_conventions::lock;
 
 use self::channel::Channel;
-use self::envelope::{Addressing, CMD_RESOURCE, Operation};
+pub(super) use self::envelope::CMD_RESOURCE;
+use self::envelope::{Addressing, Operation};
 use self::reply::SoapReply;
 use super::failure::{WsmanError, WsmanFailure};
 use super::http::Route;

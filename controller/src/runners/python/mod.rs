@@ -1,12 +1,14 @@
 //! Has an installed Ansible run one Python module on the controller.
 
 mod command;
+pub(super) mod variables;
 
 use std::ffi::OsString;
 use std::io;
 
 use secrecy::ExposeSecret;
 use serde_json::{Value as Json, json};
+use winvoke_conventions::python::shell_word;
 use winvoke_conventions::{names, paths};
 use winvoke_executor::{Error, Options, SearchPaths, Task, TaskResult};
 use winvoke_yaml::{Vault, stray};
@@ -71,6 +73,26 @@ fn request(task: &Task, target: &Target) -> Result<(Json, Option<StagedFile>)> {
             {
                 content = Some(stray::to_bytes(&text).into_owned());
                 args.remove("content");
+            }
+        }
+        ("script", _) => {
+            let key = if args.contains_key("cmd") {
+                "cmd"
+            } else {
+                names::FREE_FORM
+            };
+            let line = options.text(key).unwrap_or_default();
+            let mut words = shlex::Shlex::new(line.trim_start());
+            if let Some(name) = words.next() {
+                let path = paths::absolute(task.find_file("files", &name)?);
+                let is_bare = line.trim_start().starts_with(&name);
+                let path = path.to_string_lossy();
+                let word = if is_bare {
+                    shell_word(&path)
+                } else {
+                    path.into_owned()
+                };
+                args.insert(key.into(), line.replacen(&name, &word, 1).into());
             }
         }
         ("copy" | "unarchive", Some(src)) if is_local_source => {

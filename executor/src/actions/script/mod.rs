@@ -1,6 +1,6 @@
 //! `script`: runs a file of the controller on the host.
 
-pub(super) mod runner;
+pub(crate) mod runner;
 
 use std::sync::LazyLock;
 

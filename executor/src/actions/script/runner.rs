@@ -47,6 +47,21 @@ fn show_code(call: &mut Task, name: &str, content: &[u8]) {
     }
 }
 
+/// Runs PowerShell text as `script` runs a file, in the folder `chdir`.
+pub async fn run_script_text(
+    session: &mut Session,
+    task: &Task,
+    text: &str,
+    chdir: Option<&str>,
+) -> Result<TaskResult, Error> {
+    let file = ScriptFile {
+        name: "script.ps1".into(),
+        content: format!("\u{feff}{text}").into(),
+    };
+    let options = Map::from_iter([("chdir".into(), json!(chdir))]);
+    run_file(session, task, Some(&file), options).await
+}
+
 /// `options` are those of run.ps1. Without a file, only `creates` and `removes` are looked at.
 pub(crate) async fn run_file(
     session: &mut Session,

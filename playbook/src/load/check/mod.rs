@@ -1,7 +1,6 @@
 //! Finds what cannot run, before any host is touched. What is sure to be reached is an error, and
 //! the rest a warning.
 
-mod certainty;
 mod modules;
 mod templates;
 
@@ -13,9 +12,10 @@ use indexmap::IndexSet;
 use winvoke_conventions::names::{self, FREE_FORM};
 use winvoke_template::Value;
 
-use self::certainty::{Certainty, collect, has_condition, may_ignore_errors, runs_at_least_once};
-pub(super) use self::modules::first_unknown_module;
 use self::modules::{ModuleUse, PlayHosts};
+pub(super) use self::modules::{first_unknown_module, serves_windows};
+use super::certainty::{Certainty, collect, has_condition, may_ignore_errors, runs_at_least_once};
+use super::other_systems::WindowsBranches;
 use super::reader::PlayReader;
 use super::tasks::written;
 use super::{Loader, ends_run, fault, files};
@@ -71,7 +71,7 @@ pub(super) fn plays(loader: &Loader, plays: &[Arc<Play>]) -> Vec<Error> {
     checker.errors
 }
 
-fn literal(value: &Value) -> Option<&str> {
+pub(super) fn literal(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !is_template(text))
 }
 
@@ -85,7 +85,9 @@ impl Checker<'_> {
 
     fn play(&mut self, play: &Arc<Play>) {
         let state = PlayState::before_start(play);
-        let hosts = self.play_hosts(&state);
+        let (hosts, names) = self.play_hosts(&state);
+        let mut branches = (hosts == PlayHosts::Windows).then(|| WindowsBranches::new(names));
+        let early = state.without_vars_files();
         let has_hosts = hosts != PlayHosts::Unknown;
         self.levels(&play.level, Certainty::CERTAIN, Certainty::UNKNOWN);
         let configured = Value::from(self.loader.vars.config().strategy.as_str());
@@ -109,11 +111,17 @@ impl Checker<'_> {
         }
         self.queue(tasks, &play.handlers, true);
         while let Some((task, certainty, is_loaded)) = self.waiting.pop() {
-            let certainty = self.task(&state, &task, certainty);
+            let is_left_out = (branches.as_mut())
+                .is_some_and(|it| it.leave_out(&self.loader.vars, &early, &task.level));
+            let certainty = match is_left_out {
+                true => Certainty::UNKNOWN,
+                false => self.task(&state, &task, certainty),
+            };
             self.calls.push(ModuleUse {
                 task,
                 certainty,
                 is_loaded,
+                is_left_out,
                 hosts,
                 may_have_modules: self.may_have_modules,
             });

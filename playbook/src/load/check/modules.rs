@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use winvoke_controller::RunsOn;
 use winvoke_conventions::names;
-use winvoke_template::Variables;
 
-use super::certainty::{Certainty, collect};
 use super::{Checker, literal};
 use crate::Error;
+use crate::load::certainty::{Certainty, collect};
+use crate::load::host_kind::HostKind;
 use crate::load::{Included, fault};
 use crate::model::PlayState;
 use crate::model::{Keyword, Level, LevelKind, PlayTask};
@@ -21,6 +21,8 @@ pub(super) struct ModuleUse {
     pub(super) certainty: Certainty,
     /// Whether Ansible is sure to read the task's file.
     pub(super) is_loaded: bool,
+    /// Its condition is false on Windows, and the play has no other hosts.
+    pub(super) is_left_out: bool,
     pub(super) hosts: PlayHosts,
     /// An include that could not be followed comes before it.
     pub(super) may_have_modules: bool,
@@ -36,33 +38,22 @@ pub(super) enum PlayHosts {
 }
 
 impl Checker<'_> {
-    pub(super) fn play_hosts(&self, state: &PlayState) -> PlayHosts {
+    pub(super) fn play_hosts(&self, state: &PlayState) -> (PlayHosts, Vec<String>) {
         let vars = &self.loader.vars;
         let hosts = vars
             .host_pattern(state)
             .map(|pattern| vars.inventory.preview(&pattern));
-        let (hosts, inventory) = (hosts.unwrap_or_default(), vars.inventory.read());
+        let hosts = hosts.unwrap_or_default();
+        let early = state.without_vars_files();
         let is_windows = |host: &String| {
-            let own = inventory.variables(host);
-            let get = |name| {
-                let extra = vars.options.extra_vars.get(name).cloned();
-                extra.or_else(|| own.as_ref()?.get(name))?.to_text().ok()
-            };
-            let connection = get("ansible_connection");
-            match names::core(connection.as_deref().unwrap_or(&vars.config().transport)) {
-                "winrm" | "psrp" => true,
-                "ssh" => matches!(
-                    get("ansible_shell_type").as_deref(),
-                    Some("cmd" | "powershell")
-                ),
-                _ => false,
-            }
+            HostKind::of(vars, &early, &state.play.level, host) == HostKind::Windows
         };
-        match hosts.iter().all(is_windows) {
+        let kind = match hosts.iter().all(is_windows) {
             true if hosts.is_empty() => PlayHosts::Unknown,
             true => PlayHosts::Windows,
             false => PlayHosts::Any,
-        }
+        };
+        (kind, hosts)
     }
 
     pub(super) fn modules(&mut self) {
@@ -73,6 +64,10 @@ impl Checker<'_> {
             };
             let (error, is_refused) = match verdict {
                 Ok(RunsOn::Controller) if call.stays_on_windows() => {
+                    // A role for several systems has such tasks under conditions.
+                    if !call.certainty.is_reached && !serves_windows(&name) {
+                        continue;
+                    }
                     let error = fault(
                         call.task.level.place_of(&call.task.action),
                         format!(
@@ -93,8 +88,7 @@ impl Checker<'_> {
                 }
                 Err(error) => (error, call.certainty.is_reached),
             };
-            // A role for several systems may have hundreds of tasks for the others.
-            if is_refused || warned.insert(name) {
+            if is_refused || !call.is_left_out && warned.insert(name) {
                 self.report(error, is_refused);
             }
         }
@@ -122,6 +116,11 @@ impl ModuleUse {
         };
         self.hosts == PlayHosts::Windows && !self.task.level.outwards().any(moves)
     }
+}
+
+/// The actions of ansible-core that also work on a Windows host, and that winvoke lacks.
+pub(in crate::load) fn serves_windows(module: &str) -> bool {
+    matches!(names::core(module), "assemble" | "copy" | "template")
 }
 
 fn verdict(modules: &ModuleIndex, task: &PlayTask) -> Option<(String, crate::Result<RunsOn>)> {

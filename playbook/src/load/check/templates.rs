@@ -8,7 +8,7 @@ use winvoke_template::{Text, Value};
 use winvoke_yaml::Position;
 
 use super::Checker;
-use super::certainty::{Certainty, has_condition};
+use crate::load::certainty::{Certainty, has_condition};
 use crate::load::fault;
 use crate::model::{Keyword, Level, LevelKind};
 use crate::value::one_or_many;
@@ -139,7 +139,7 @@ impl Checker<'_> {
             Some(_) if has_branch(source) => false,
             // With a plugin that Ansible has, `rescue` would run here and not there.
             Some((kind, name)) if certainty.is_reached && certainty.is_excused => {
-                name.contains('.') || self.loader.modules.has_plugins(kind)
+                name.contains('.') || !self.loader.modules.plugins(kind).is_empty()
             }
             Some(_) => certainty.is_reached,
         };

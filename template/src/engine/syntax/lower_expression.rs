@@ -126,7 +126,9 @@ impl Lowering<'_> {
                         kind: Box::new(ExpressionKind::Captured),
                     });
                 let name = self.plugin(filter.name, offset, plugins::find_filter);
-                ExpressionKind::Filter(name, input, self.arguments(&filter.args)?)
+                let arguments = self.arguments(&filter.args)?;
+                self.plugin_in_argument(&name, &arguments);
+                ExpressionKind::Filter(name, input, arguments)
             }
             Expr::Test(test) => {
                 let input = self.expression(&test.expr)?;
@@ -241,6 +243,23 @@ impl Lowering<'_> {
             self.template.unknown.push((offset, error));
         }
         name
+    }
+
+    /// `map` and `select` are told a filter or a test by its name.
+    fn plugin_in_argument(&mut self, filter: &str, arguments: &[Argument]) {
+        let (index, check): (_, fn(&str) -> Result<()>) =
+            match winvoke_conventions::names::core(filter) {
+                "map" => (0, |name| plugins::find_filter(name).map(drop)),
+                "select" | "reject" => (0, |name| plugins::find_test(name).map(drop)),
+                "selectattr" | "rejectattr" => (1, |name| plugins::find_test(name).map(drop)),
+                _ => return,
+            };
+        if let Some(Argument::Positional(named)) = arguments.get(index)
+            && let ExpressionKind::Constant(Value::Str(name)) = &*named.kind
+            && let Err(error) = check(name)
+        {
+            self.template.unknown.push((named.offset, error));
+        }
     }
 
     pub(super) fn call(&mut self, call: &ast::Call<'_>) -> Parsed<ExpressionKind> {

@@ -5,6 +5,7 @@ mod commands;
 mod isolation;
 mod modules;
 mod plays;
+mod plugin;
 mod providers;
 mod transports;
 mod wrappers;

@@ -17,10 +17,14 @@ use crate::tools;
 /// Generous, since tests share a loaded machine.
 const DEADLINE: Duration = Duration::from_secs(180);
 
-/// The `winvoke` command, [isolated](tools::isolated) from the user's settings.
+/// The `winvoke` command, [isolated](tools::isolated) from the user's settings. It never hands a
+/// run over to Ansible, which a test could take for winvoke.
 pub fn winvoke(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     let mut command = tools::isolated(winvoke_binary());
-    command.arg0("winvoke").args(args);
+    command
+        .arg0("winvoke")
+        .env("WINVOKE_ENGINE", "native")
+        .args(args);
     command
 }
 
@@ -72,6 +76,11 @@ pub struct Running {
 }
 
 impl Running {
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Sends SIGINT, as Ctrl-C does.
     pub fn interrupt(&self) {
         kill_process(Pid::from_child(&self.child), Signal::INT).expect("sending SIGINT");

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
-use winvoke_tests::{Run, tools, winvoke};
+use winvoke_tests::{Plugin, Run, tools, winvoke};
 
 const PING_MODULE: &str = "ansible.windows.win_ping";
 pub(crate) const PING: &str = "ansible.windows.win_ping:";
@@ -18,9 +18,15 @@ pub(crate) const ADD_TYPE_SCRIPT: &str =
     "ansible.windows.win_powershell: {script: 'Add-Type \"public class Mine { }\"'}";
 const DEADLINE: Duration = Duration::from_secs(1200);
 
+thread_local! {
+    static PLUGIN: Plugin = Plugin::install();
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Engine {
     Ansible,
+    /// Ansible with winvoke's plugin.
+    WithPlugin,
     Winvoke,
 }
 
@@ -28,6 +34,7 @@ impl Engine {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Ansible => "Ansible",
+            Self::WithPlugin => "plugin",
             Self::Winvoke => "winvoke",
         }
     }
@@ -35,6 +42,7 @@ impl Engine {
     fn command(self, program: &str, subcommand: &str, inventory: &Path) -> Command {
         let mut command = match self {
             Self::Ansible => tools::isolated(tools::program(program)),
+            Self::WithPlugin => PLUGIN.with(|plugin| plugin.command(program)),
             Self::Winvoke => winvoke([subcommand]),
         };
         // Pipelining is Ansible's best setting for SSH; its other connections always use it.

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use winvoke_tests::{Site, TestHost, tools};
 
 use self::cost::Cost;
-use self::engine::Engine::{self, Ansible, Winvoke};
+use self::engine::Engine::{self, Ansible, Winvoke, WithPlugin};
 use self::engine::{ADD_TYPE_SCRIPT, PING, Repeated, UNSAFE_SCRIPT};
 
 const COLD_RUNS: usize = 7;
@@ -32,10 +32,14 @@ const MEASURES: [(&str, Measure); 10] = [
     ("hosts", ten_hosts),
     ("psrp", || {
         let host = TestHost::listener_with(&["--connection", "psrp"]);
-        vec![beside_ansible(&host, "one more task over PSRP", 50.0).1]
+        vec![beside_ansible(&host, "one more task over PSRP", 50.0)]
     }),
     ("ssh", || {
-        vec![beside_ansible(&TestHost::ssh(), "one more task over SSH", 50.0).1]
+        vec![beside_ansible(
+            &TestHost::ssh(),
+            "one more task over SSH",
+            50.0,
+        )]
     }),
     ("kerberos", || with_login("kerberos")),
     ("credssp", || with_login("credssp")),
@@ -46,6 +50,13 @@ fn compare(what: &str, theirs: Cost, ours: Cost, target: f64) -> (String, bool) 
     ours.print(Winvoke.name());
     let ratio = theirs.milliseconds / ours.milliseconds;
     let text = format!("{what}: {ratio:.2} times faster, for a target of {target}");
+    (text, ratio >= target)
+}
+
+fn compare_plugin(what: &str, theirs: Cost, ours: Cost, target: f64) -> (String, bool) {
+    ours.print(WithPlugin.name());
+    let ratio = theirs.milliseconds / ours.milliseconds;
+    let text = format!("{what} with the plugin: {ratio:.2} times faster, for a target of {target}");
     (text, ratio >= target)
 }
 
@@ -69,18 +80,24 @@ fn one_more_in(
     all.per_task(one, extra)
 }
 
-fn beside_ansible(host: &TestHost, what: &str, target: f64) -> (Cost, (String, bool)) {
+fn beside_ansible(host: &TestHost, what: &str, target: f64) -> (String, bool) {
     let (theirs, ours) = (
         one_more(Ansible, host, PING, 5),
         one_more(Winvoke, host, PING, 200),
     );
-    (ours, compare(what, theirs, ours, target))
+    compare(what, theirs, ours, target)
 }
 
 fn one_more_over_winrm() -> Targets {
-    let (ours, target) = beside_ansible(&TestHost::listener(), "one more task", 150.0);
+    let host = TestHost::listener();
+    let [theirs, plugin, ours] = [(Ansible, 5), (WithPlugin, 100), (Winvoke, 200)]
+        .map(|(engine, extra)| one_more(engine, &host, PING, extra));
     let is_light = ours.requests <= 2.0 && ours.bytes_sent <= 8000.0;
-    vec![target, ("in at most 2 requests and 8 KB".into(), is_light)]
+    vec![
+        compare("one more task", theirs, ours, 150.0),
+        ("in at most 2 requests and 8 KB".into(), is_light),
+        compare_plugin("one more task", theirs, plugin, 25.0),
+    ]
 }
 
 fn with_login(method: &str) -> Targets {
@@ -137,10 +154,14 @@ fn fifty_steps() -> Targets {
     // Fills the machine's file caches.
     Winvoke.ping(host.inventory());
     let ours = Cost::median((1..=3).map(|run| play(Winvoke, run)));
+    let plugin = Cost::median((4..=6).map(|run| play(WithPlugin, run)));
     let theirs = play(Ansible, 0);
     assert!(recaps[0][0].contains(" ok=50 "), "{recaps:?}");
     assert!(recaps.iter().all(|it| *it == recaps[0]), "{recaps:?}");
-    vec![compare("50 steps under Wine", theirs, ours, 12.0)]
+    vec![
+        compare("50 steps under Wine", theirs, ours, 12.0),
+        compare_plugin("50 steps under Wine", theirs, plugin, 6.0),
+    ]
 }
 
 /// The engines take turns, so that a drift in the machine's speed affects both alike.
@@ -166,12 +187,11 @@ fn ten_hosts() -> Targets {
     let pings = Repeated::new(PING, 20);
     let play = |engine| Cost::of(&hosts[0], || pings.run(engine, inventory.path(), HOSTS));
     let ours = Cost::median([Winvoke; 3].map(play));
-    vec![compare(
-        "10 hosts, 20 tasks each",
-        play(Ansible),
-        ours,
-        15.0,
-    )]
+    let (plugin, theirs, what) = (play(WithPlugin), play(Ansible), "10 hosts, 20 tasks each");
+    vec![
+        compare(what, theirs, ours, 15.0),
+        compare_plugin(what, theirs, plugin, 1.0),
+    ]
 }
 
 /// Arguments name the measures to take; without any, all are.

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use winvoke_executor::{Background, Observer, SearchPaths, Session, Task};
 use winvoke_tests::{Call, RebootingHost, Stage, tools};
 
-const MODULE: &str = "ansible/windows/plugins/modules/win_updates.ps1";
+pub(crate) const MODULE: &str = "ansible/windows/plugins/modules/win_updates.ps1";
 const NEEDS_A_USER: i32 = 0x8024_0020_u32 as i32;
 const UNKNOWN_SERVER: i32 = 0x8024_402C_u32 as i32;
 const SHUTTING_DOWN: i32 = 0x8007_045B_u32 as i32;
@@ -49,7 +49,7 @@ pub(crate) fn expect(result: &Value, wanted: Value) {
 }
 
 /// Galaxy's module, less what only Windows has.
-fn scripted_module() -> String {
+pub(crate) fn scripted_module() -> String {
     let mut source = galaxy_source(MODULE);
     // Spoken by parts that are scripted here.
     for text in [

@@ -11,7 +11,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 use winvoke_executor::SearchPaths;
-use winvoke_tests::{Reference, TestHost, Tier, tools};
+use winvoke_tests::{Ansible, Plugin, Reference, TestHost, Tier, tools};
 
 use cases::Suite;
 use web::WebServer;
@@ -39,6 +39,52 @@ async fn winvoke_returns_what_ansible_returns_on_windows() {
 #[ignore = "needs Wine: scripts/test-wine"]
 async fn tasks_see_the_logon_that_ansibles_see() {
     compare(Tier::Wine, "logon", &[TestHost::start_wine]).await;
+}
+
+#[test]
+fn ansible_returns_the_same_with_the_plugin() {
+    compare_with_plugin(Tier::Native, "native");
+}
+
+#[test]
+#[ignore = "needs Wine: scripts/test-wine"]
+fn ansible_returns_the_same_with_the_plugin_on_windows() {
+    compare_with_plugin(Tier::Wine, "wine");
+}
+
+fn compare_with_plugin(tier: Tier, folder: &str) {
+    let (suites, web) = (Suite::load_all(folder), WebServer::start());
+    let alone = references(tier, folder, &suites, &web).concat();
+    let (host, plugin) = (tier.start(), Plugin::install());
+    let placeholders = web.placeholders().on(&host);
+    let cases = Vec::from_iter(
+        suites
+            .iter()
+            .flat_map(|suite| suite.cases.iter().map(move |case| (suite, case))),
+    );
+    let calls = Vec::from_iter(cases.iter().map(|(_, case)| placeholders.fill(&case.call)));
+    let ansible = Ansible::new(&host).env("ANSIBLE_LIBRARY", tools::fixture(LIBRARY));
+    let results = ansible
+        .env("ANSIBLE_CONNECTION_PLUGINS", plugin.folder())
+        .run(&calls);
+
+    assert_eq!([results.len(), alone.len()], [cases.len(); 2]);
+    let mut problems = Vec::new();
+    for (((suite, case), alone), result) in cases.iter().zip(alone).zip(results) {
+        let [alone, ours] =
+            [alone, placeholders.restore(&result.into())].map(|it| suite.mask(case, it));
+        problems.extend(differences(
+            &format!("{}: {}", suite.name, case.name),
+            Some(&alone),
+            Some(&ours),
+        ));
+    }
+    assert!(problems.is_empty(), "\n{}", problems.join("\n"));
+    let shells = host.stats().operations("Create");
+    assert!(
+        shells < cases.len() as u64 / 4,
+        "{shells} shells: the plugin was not used"
+    );
 }
 
 /// Ansible is asked once, over WinRM, and winvoke on each of `hosts`.

@@ -64,9 +64,9 @@ impl EngineFlag {
 }
 
 #[derive(Default)]
-pub(crate) struct Findings(pub(crate) Vec<Finding>);
+pub(crate) struct ProjectFindings(pub(crate) Vec<Finding>);
 
-impl Findings {
+impl ProjectFindings {
     pub(crate) fn of_settings(config: &Config) -> Self {
         let each = config.unfollowed().into_iter().map(|setting| Finding {
             kind: FindingKind::Setting,

@@ -20,4 +20,4 @@ mod run;
 mod server;
 
 pub use guard::delete_left_shells;
-pub use server::{AnsibleProcess, Server};
+pub use server::{AnsibleProcess, PluginServer};

@@ -42,12 +42,12 @@ impl AnsibleProcess {
     }
 }
 
-pub struct Server {
+pub struct PluginServer {
     listener: UnixListener,
     run: Arc<AnsibleRun>,
 }
 
-impl Server {
+impl PluginServer {
     /// The plugin has made the socket, in Ansible's private folder, and passes it as standard input.
     pub fn on_standard_input(coverage: Option<CoverageFilter>) -> io::Result<Self> {
         let listener =

@@ -6,21 +6,21 @@ use crate::engine::Context;
 use crate::{Error, Result, Value, python};
 
 /// Its input is its first argument.
-pub(crate) type Filter = fn(&Value, &mut Call<'_>) -> Result;
+pub(crate) type Filter = fn(&Value, &mut PluginCall<'_>) -> Result;
 /// What Jinja calls a test.
-pub(crate) type Predicate = fn(&Value, &mut Call<'_>) -> Result<bool>;
+pub(crate) type Predicate = fn(&Value, &mut PluginCall<'_>) -> Result<bool>;
 /// Its terms are the positional arguments.
-pub(crate) type Lookup = fn(&mut Call<'_>) -> Result<Vec<Value>>;
-pub(crate) type Function = fn(&mut Call<'_>) -> Result;
+pub(crate) type Lookup = fn(&mut PluginCall<'_>) -> Result<Vec<Value>>;
+pub(crate) type Function = fn(&mut PluginCall<'_>) -> Result;
 
 /// The arguments of one call, with every template in them resolved. A container may hold markers.
-pub struct Call<'a> {
+pub struct PluginCall<'a> {
     pub(crate) positional: Vec<Value>,
     pub(crate) named: IndexMap<String, Value>,
     pub(crate) context: &'a Context<'a>,
 }
 
-impl Call<'_> {
+impl PluginCall<'_> {
     /// Matches the arguments to parameters as Python does, and refuses any others. The first
     /// `required` must be given; the rest are `None` if they were not.
     pub(crate) fn bind<const N: usize>(
@@ -70,7 +70,7 @@ impl Call<'_> {
 
     /// Python's `value.name(*positional)`, for a string or bytes.
     pub(crate) fn method(&self, value: &Value, name: &str, positional: Vec<Value>) -> Result {
-        let mut call = Call {
+        let mut call = PluginCall {
             positional,
             named: IndexMap::new(),
             context: self.context,

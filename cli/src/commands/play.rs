@@ -16,7 +16,7 @@ use winvoke_playbook::{
 use winvoke_yaml::Vault;
 
 use crate::coverage_folder::CoverageFlags;
-use crate::engine_choice::{EngineFlag, Findings};
+use crate::engine_choice::{EngineFlag, ProjectFindings};
 use crate::failure::{Exit, Failure, Result};
 use crate::flags::{BecomeFlags, ConnectionFlags, InventoryFlags, TimeoutFlag, VerbosityFlag};
 use crate::handover::{self, Handover};
@@ -120,7 +120,7 @@ impl PlayCommand {
         self.apply(&mut config)?;
         log::start(config.verbosity);
         let may_hand_over = config.engine == EngineChoice::Auto && handover::is_possible(ANSIBLE);
-        let mut findings = Findings::of_settings(&config);
+        let mut findings = ProjectFindings::of_settings(&config);
         findings.0.extend(self.step.then(|| Finding {
             kind: FindingKind::Keyword,
             name: "--step".into(),
@@ -154,7 +154,7 @@ impl PlayCommand {
                 return self.hand_over(&config, &findings, Some(&files.vault), console);
             }
         } else {
-            findings = Findings::default();
+            findings = ProjectFindings::default();
         }
         self.run_natively(config, &paths, files, &findings, console)
     }
@@ -163,7 +163,7 @@ impl PlayCommand {
     fn hand_over(
         &self,
         config: &Config,
-        findings: &Findings,
+        findings: &ProjectFindings,
         vault: Option<&Vault>,
         console: &mut Console,
     ) -> Result<Exit> {
@@ -191,7 +191,7 @@ impl PlayCommand {
         mut config: Config,
         paths: &[PathBuf],
         files: ProjectFiles,
-        findings: &Findings,
+        findings: &ProjectFindings,
         console: &mut Console,
     ) -> Result<Exit> {
         config

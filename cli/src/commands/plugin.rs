@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use winvoke_controller::Config;
 use winvoke_conventions::paths;
-use winvoke_plugin::{AnsibleProcess, Server, files};
+use winvoke_plugin::{AnsibleProcess, PluginServer, files};
 
 use crate::failure::{Exit, Failure, Result};
 use crate::handover::ServerOrders;
@@ -107,7 +107,7 @@ fn serve(ansible: AnsibleProcess) -> Result<()> {
     let _running = orders.announce();
     let (runtime, mut stop) = runtime::start()?;
     let coverage = runtime.block_on(async {
-        let server = Server::on_standard_input(orders.coverage_filter()?)
+        let server = PluginServer::on_standard_input(orders.coverage_filter()?)
             .map_err(|error| Failure::error(format!("Cannot answer Ansible's plugin: {error}")))?;
         let end = async {
             tokio::select! {

@@ -11,7 +11,7 @@ use winvoke_yaml::Vault;
 use super::selection::SelectedHosts;
 use crate::args;
 use crate::coverage_folder::CoverageFlags;
-use crate::engine_choice::{EngineFlag, Findings};
+use crate::engine_choice::{EngineFlag, ProjectFindings};
 use crate::failure::{Exit, Failure, Result};
 use crate::flags::{BecomeFlags, HostFlags, LibraryFlags, TimeoutFlag, VerbosityFlag};
 use crate::handover::{self, Handover};
@@ -84,7 +84,7 @@ impl Run {
         let files = ProjectFiles::load(&config, &self.hosts.inventory.extra_vars, console)?;
         let findings = match config.engine == EngineChoice::Auto && !self.hosts.list_hosts {
             true => self.survey(&files, &config),
-            false => Findings::default(),
+            false => ProjectFindings::default(),
         };
         if findings.need_ansible() && handover::is_possible(ANSIBLE) && findings.choose_ansible()? {
             console.detail(&findings.announcement());
@@ -118,8 +118,8 @@ impl Run {
         }
     }
 
-    fn survey(&self, files: &ProjectFiles, config: &Config) -> Findings {
-        let mut findings = Findings::of_settings(config);
+    fn survey(&self, files: &ProjectFiles, config: &Config) -> ProjectFindings {
+        let mut findings = ProjectFindings::of_settings(config);
         // The others bear on a play's output and plugins.
         findings.0.retain(|setting| setting.is_decisive);
         let mut config = config.clone();

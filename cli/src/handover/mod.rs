@@ -43,7 +43,7 @@ pub(crate) struct Handover<'a> {
     pub(crate) wants_events: bool,
 }
 
-enum Report {
+enum AnsibleOutput {
     Event(Box<Event>),
     /// With Ansible's exit code.
     Ended(u8),
@@ -71,18 +71,18 @@ impl Handover<'_> {
                 .lines()
                 .map_while(io::Result::ok)
                 .filter_map(|line| events::read(&line));
-            events.for_each(|event| drop(lines.send(Report::Event(event.into()))));
+            events.for_each(|event| drop(lines.send(AnsibleOutput::Event(event.into()))));
         });
         let running = process::start(command, self.wants_events.then_some(writer))?;
-        thread::spawn(move || drop(sender.send(Report::Ended(running.wait(&reading)))));
+        thread::spawn(move || drop(sender.send(AnsibleOutput::Ended(running.wait(&reading)))));
         let mut has_recap = false;
         let code = loop {
-            match messages.recv().unwrap_or(Report::Ended(1)) {
-                Report::Event(event) => {
+            match messages.recv().unwrap_or(AnsibleOutput::Ended(1)) {
+                AnsibleOutput::Event(event) => {
                     has_recap |= matches!(*event, Event::Recap(_));
                     show(*event);
                 }
-                Report::Ended(code) => break code,
+                AnsibleOutput::Ended(code) => break code,
             }
         };
         if self.wants_events && code != 0 && !has_recap {

@@ -8,8 +8,8 @@ use std::time::Duration;
 use super::cache::MemoryCache;
 use super::failure::KerberosFailure;
 use super::library::{
-    Address, Buffer, ChannelBindings, Functions, IovBuffer, KeyValue, KeyValueSet, Oid, Owned,
-    functions,
+    BindingAddress, Buffer, ChannelBindings, Functions, IovBuffer, KeyValue, KeyValueSet, Oid,
+    Owned, functions,
 };
 use super::tickets::principal;
 use crate::security::{Sealed, SecurityContext};
@@ -97,7 +97,7 @@ impl KerberosContext {
 
     fn advance(&mut self, token: &[u8]) -> Done<Vec<u8>> {
         let bindings = self.channel_binding.as_deref().map(|data| ChannelBindings {
-            addresses: [(); 2].map(|()| Address(0, Buffer::EMPTY)),
+            addresses: [(); 2].map(|()| BindingAddress(0, Buffer::EMPTY)),
             application_data: Buffer::of(data),
         });
         let (mut minor, mut output) = (0, Buffer::EMPTY);

@@ -77,13 +77,13 @@ pub(super) struct IovBuffer {
 #[cfg_attr(all(target_os = "macos", target_arch = "x86_64"), repr(packed(2)))]
 pub(super) struct ChannelBindings {
     /// The initiator's and the acceptor's, each after its type.
-    pub(super) addresses: [Address; 2],
+    pub(super) addresses: [BindingAddress; 2],
     pub(super) application_data: Buffer,
 }
 
 #[repr(C)]
 #[cfg_attr(all(target_os = "macos", target_arch = "x86_64"), repr(packed(2)))]
-pub(super) struct Address(pub(super) u32, pub(super) Buffer);
+pub(super) struct BindingAddress(pub(super) u32, pub(super) Buffer);
 
 #[repr(C)]
 pub(super) struct KeyValue(pub(super) *const c_char, pub(super) *const c_char);

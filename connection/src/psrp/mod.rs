@@ -17,7 +17,7 @@ use self::pool::{MAX_RUNSPACES, Pool};
 pub use self::settings::PsrpSettings;
 use self::transport::Transport;
 use crate::winrm::failure::{WsmanError, WsmanFailure};
-use crate::winrm::gate::Gate;
+use crate::winrm::gate::PasswordGate;
 use crate::winrm::login::Client;
 use crate::winrm::service::ShellKind;
 use crate::winrm::shell::{delete, may_pass, open, open_pauses};
@@ -28,7 +28,7 @@ const EACH_MESSAGE: &str = include_str!("each_message.ps1");
 
 pub(crate) struct Psrp {
     settings: PsrpSettings,
-    gate: Arc<Gate>,
+    gate: Arc<PasswordGate>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -48,7 +48,7 @@ impl From<WsmanError> for PoolError {
 
 impl Psrp {
     pub(crate) fn new(settings: PsrpSettings) -> Result<Self, Error> {
-        Gate::new(&settings.endpoint).map(|gate| Self { settings, gate })
+        PasswordGate::new(&settings.endpoint).map(|gate| Self { settings, gate })
     }
 }
 

@@ -18,7 +18,7 @@ const SERVER_BINDING: &[u8] = b"CredSSP Server-To-Client Binding Hash\0";
 const LONGEST_MESSAGE: usize = 60_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
+enum CredSspStage {
     Handshake,
     Logon,
     Binding,
@@ -31,7 +31,7 @@ pub(crate) struct CredSsp {
     identity: AuthIdentityBuffers,
     oldest_version: u32,
     nonce: [u8; 32],
-    stage: Stage,
+    stage: CredSspStage,
 }
 
 impl CredSsp {
@@ -46,7 +46,7 @@ impl CredSsp {
             tls: MemoryTls::new().map_err(broken)?,
             identity: ntlm::identity(settings),
             oldest_version: settings.credssp.minimum_version.max(OLDEST_VERSION),
-            stage: Stage::Handshake,
+            stage: CredSspStage::Handshake,
             inner,
             nonce,
         })
@@ -103,11 +103,11 @@ impl CredSsp {
             nego_tokens: Some(self.inner.step(token)?).filter(|token| !token.is_empty()),
             ..TsRequest::default()
         };
-        self.stage = Stage::Logon;
+        self.stage = CredSspStage::Logon;
         if self.inner.is_complete() {
             request.pub_key_auth = self.seal_inside(&self.binding(CLIENT_BINDING)?)?;
             request.client_nonce = Some(self.nonce);
-            self.stage = Stage::Binding;
+            self.stage = CredSspStage::Binding;
         }
         Ok(request)
     }
@@ -125,7 +125,7 @@ impl CredSsp {
         let credentials = Zeroizing::new(
             write_ts_credentials(&credentials, CredSspMode::WithCredentials).map_err(broken)?,
         );
-        self.stage = Stage::Complete;
+        self.stage = CredSspStage::Complete;
         Ok(TsRequest {
             auth_info: self.seal_inside(&credentials)?,
             ..TsRequest::default()
@@ -139,11 +139,13 @@ impl SecurityContext for CredSsp {
             tls::outdated("the host's CredSSP", &error).unwrap_or_else(|| broken(error))
         })?;
         let request = match self.stage {
-            Stage::Handshake if self.tls.is_handshaking() => return Ok(self.tls.send(&[])),
-            Stage::Handshake => self.log_on(&[])?,
-            Stage::Logon => self.log_on(&self.read(&message)?.nego_tokens.unwrap_or_default())?,
-            Stage::Binding => self.hand_over_password(self.read(&message)?.pub_key_auth)?,
-            Stage::Complete => return self.read(&message).map(|_| Vec::new()),
+            CredSspStage::Handshake if self.tls.is_handshaking() => return Ok(self.tls.send(&[])),
+            CredSspStage::Handshake => self.log_on(&[])?,
+            CredSspStage::Logon => {
+                self.log_on(&self.read(&message)?.nego_tokens.unwrap_or_default())?
+            }
+            CredSspStage::Binding => self.hand_over_password(self.read(&message)?.pub_key_auth)?,
+            CredSspStage::Complete => return self.read(&message).map(|_| Vec::new()),
         };
         let mut encoded = Vec::new();
         request.encode_ts_request(&mut encoded).map_err(broken)?;
@@ -151,12 +153,12 @@ impl SecurityContext for CredSsp {
     }
 
     fn is_complete(&self) -> bool {
-        self.stage == Stage::Complete
+        self.stage == CredSspStage::Complete
     }
 
     /// Windows sends no TLS alert here.
     fn explain_refusal(&self) -> Option<Error> {
-        (self.stage == Stage::Handshake).then(|| {
+        (self.stage == CredSspStage::Handshake).then(|| {
             Error::new(
                 ErrorKind::Trust,
                 "the host broke off the TLS handshake of CredSSP",

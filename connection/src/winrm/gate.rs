@@ -17,9 +17,10 @@ use crate::{Error, ErrorKind, Link};
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
 
 /// By a hash of the listener and the login. Each lasts as long as a connection has it.
-static GATES: LazyLock<Mutex<HashMap<[u8; 32], Weak<Gate>>>> = LazyLock::new(Mutex::default);
+static GATES: LazyLock<Mutex<HashMap<[u8; 32], Weak<PasswordGate>>>> =
+    LazyLock::new(Mutex::default);
 
-pub(crate) struct Gate {
+pub(crate) struct PasswordGate {
     key: [u8; 32],
     verdict: Mutex<Verdict>,
     /// How long the next refusal stands, even for a caller that waits for the host.
@@ -38,7 +39,7 @@ enum Verdict {
 }
 
 pub(super) struct FirstLogon {
-    gate: Arc<Gate>,
+    gate: Arc<PasswordGate>,
     _turn: tokio::sync::OwnedMutexGuard<()>,
 }
 
@@ -49,7 +50,7 @@ impl FirstLogon {
     }
 }
 
-impl Gate {
+impl PasswordGate {
     /// Refuses settings that cannot work. Nothing is sent.
     pub(crate) fn new(settings: &WinrmSettings) -> Result<Arc<Self>, Error> {
         login::check(settings)?;
@@ -157,7 +158,7 @@ impl Gate {
     }
 }
 
-impl Drop for Gate {
+impl Drop for PasswordGate {
     fn drop(&mut self) {
         let mut gates = lock(&GATES);
         if gates

@@ -23,7 +23,7 @@ use tokio::time::sleep;
 use winvoke_shell::{Cmd, Shell as _};
 
 use self::failure::{WsmanError, WsmanFailure};
-use self::gate::Gate;
+use self::gate::PasswordGate;
 use self::login::Client;
 use self::service::{Answer, RemoteShell, ShellKind};
 pub use self::settings::{
@@ -37,12 +37,12 @@ const USE_UTF8: &str = "try{[Console]::InputEncoding=[Console]::OutputEncoding=[
 
 pub(crate) struct Winrm {
     settings: WinrmSettings,
-    gate: Arc<Gate>,
+    gate: Arc<PasswordGate>,
 }
 
 impl Winrm {
     pub(crate) fn new(settings: WinrmSettings) -> Result<Self, Error> {
-        Gate::new(&settings).map(|gate| Self { settings, gate })
+        PasswordGate::new(&settings).map(|gate| Self { settings, gate })
     }
 }
 

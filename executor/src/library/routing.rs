@@ -8,17 +8,17 @@ use crate::Error;
 
 /// What a collection says about one module name.
 #[derive(Default)]
-pub(super) struct Route {
+pub(super) struct ModuleRouting {
     pub(super) redirect: Option<String>,
     pub(super) deprecation: Option<String>,
     pub(super) tombstone: Option<String>,
     pub(super) has_action: bool,
 }
 
-pub(super) fn route(collection: &Path, module: &str) -> Result<Route, Error> {
+pub(super) fn route(collection: &Path, module: &str) -> Result<ModuleRouting, Error> {
     let path = collection.join("meta").join("runtime.yml");
     if !path.is_file() {
-        return Ok(Route::default());
+        return Ok(ModuleRouting::default());
     }
     let runtime = winvoke_yaml::load_file(&path)
         .and_then(|node| node.to_json())
@@ -33,7 +33,7 @@ pub(super) fn route(collection: &Path, module: &str) -> Result<Route, Error> {
     let redirect = entry["redirect"].as_str().map(str::to_owned);
     let has_action = entry["action_plugin"].is_string()
         || (redirect.is_none() && routing["action"][module]["redirect"].is_string());
-    Ok(Route {
+    Ok(ModuleRouting {
         redirect,
         deprecation: notice(&entry["deprecation"]),
         tombstone: notice(&entry["tombstone"]),

@@ -3,7 +3,7 @@
 //!
 //! This crate serves those providers alone, and has no stable API.
 
-mod engine;
+mod client;
 mod identity;
 mod plan;
 mod schema;
@@ -11,10 +11,10 @@ mod server;
 
 #[doc(hidden)]
 pub use {
-    engine::{Engine, Outcome},
+    client::{Outcome, ResourceClient},
     plan::{Plan, has_unknown, unknown},
     schema::{Attribute, Kind, Resource},
-    server::Settings,
+    server::ServeSettings,
 };
 
 /// An instance's attributes, with `host`, `host_vars`, `become` and `id`. Absent is null.

@@ -16,14 +16,14 @@ const BINARY_VARIABLE: &str = "WINVOKE_BINARY";
 
 /// A provider's own settings. Where one is absent, `ansible.cfg` applies.
 #[derive(Clone, Default)]
-pub struct Settings {
+pub struct ServeSettings {
     /// As `-i`.
     pub inventory: Option<String>,
     /// As `--vault-id`.
     pub vault_id: Option<String>,
 }
 
-impl Settings {
+impl ServeSettings {
     /// `winvoke SUBCOMMAND` with these settings.
     pub fn command(&self, subcommand: &str) -> Command {
         let mut command = winvoke();
@@ -56,7 +56,7 @@ pub(crate) struct ServeProcess {
 }
 
 impl ServeProcess {
-    pub(crate) fn start(settings: &Settings) -> Result<Self> {
+    pub(crate) fn start(settings: &ServeSettings) -> Result<Self> {
         let mut command = tokio::process::Command::from(settings.command("serve"));
         // On Ctrl-C, the tool lets changes under way finish, so that it can record them.
         #[cfg(unix)]

@@ -13,7 +13,9 @@ use pulumi_gestalt_proto::pulumi::pulumirpc::{
 };
 use serde_json::Value;
 use tonic::{Code, Status};
-use winvoke_provider_client::{Engine, Outcome, Resource, Settings, State, field, has_unknown};
+use winvoke_provider_client::{
+    Outcome, Resource, ResourceClient, ServeSettings, State, field, has_unknown,
+};
 
 use crate::package;
 use crate::timed_read::TimedRead;
@@ -23,14 +25,14 @@ type Answer<T> = Result<T, Box<Status>>;
 
 pub(crate) struct Provider {
     resources: Vec<Resource>,
-    engine: Engine,
+    engine: ResourceClient,
 }
 
 impl Provider {
     pub(crate) fn new(resources: Vec<Resource>) -> Self {
         Self {
             resources,
-            engine: Engine::default(),
+            engine: ResourceClient::default(),
         }
     }
 
@@ -43,7 +45,7 @@ impl Provider {
     pub(crate) fn configure(&self, request: ConfigureRequest) -> ConfigureResponse {
         let config = PropertyCodec::default().read(request.args);
         let text = |name| Some(field(&config, name)?.as_str()?.to_owned());
-        self.engine.configure(Settings {
+        self.engine.configure(ServeSettings {
             inventory: text("inventory"),
             vault_id: text("vault_id"),
         });
@@ -242,7 +244,9 @@ impl Provider {
 
 fn limit(seconds: f64) -> Duration {
     let given = Duration::try_from_secs_f64(seconds).ok();
-    given.filter(|it| !it.is_zero()).unwrap_or(Engine::TIMEOUT)
+    given
+        .filter(|it| !it.is_zero())
+        .unwrap_or(ResourceClient::TIMEOUT)
 }
 
 fn id_in(state: &State) -> String {

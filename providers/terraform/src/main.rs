@@ -15,13 +15,13 @@ use tf_provider::schema::AttributeConstraint::Optional;
 use tf_provider::schema::{AttributeType, Block, Schema};
 use tf_provider::value::ValueEmpty;
 use tf_provider::{Diagnostics, DynamicResource, Provider, map};
-use winvoke_provider_client::{Engine, Resource, Settings, field, has_unknown};
+use winvoke_provider_client::{Resource, ResourceClient, ServeSettings, field, has_unknown};
 
 use self::shared::attribute;
 use self::wire::Wire;
 
 #[derive(Default)]
-struct Winvoke(Arc<Engine>);
+struct Winvoke(Arc<ResourceClient>);
 
 #[async_trait]
 impl Provider for Winvoke {
@@ -51,7 +51,7 @@ impl Provider for Winvoke {
             return None;
         }
         let text = |name| Some(field(&config, name)?.as_str()?.to_owned());
-        self.0.configure(Settings {
+        self.0.configure(ServeSettings {
             inventory: text("inventory"),
             vault_id: text("vault_id"),
         });

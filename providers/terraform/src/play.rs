@@ -8,7 +8,7 @@ use std::{fs, io};
 use serde_json::Value;
 use tokio::process::Command;
 use tokio::time::{Instant, timeout};
-use winvoke_provider_client::{Result, Settings, State};
+use winvoke_provider_client::{Result, ServeSettings, State};
 
 /// How long winvoke gets to close its hosts, once it is told to stop.
 const WIND_DOWN: Duration = Duration::from_secs(30);
@@ -28,7 +28,7 @@ fn entries<'a>(state: &'a State, name: &str) -> impl Iterator<Item = (&'a str, &
 }
 
 /// The host's counts of the recap. An error holds none of the secrets.
-pub(crate) async fn run(settings: &Settings, state: &State, limit: Duration) -> Result<Value> {
+pub(crate) async fn run(settings: &ServeSettings, state: &State, limit: Duration) -> Result<Value> {
     let passwords = entries(state, "host_vars").filter(|(name, _)| name.contains("pass"));
     let secrets = entries(state, "secret_vars").chain(passwords);
     // A result that is no plain text is shown as JSON.
@@ -46,7 +46,7 @@ pub(crate) async fn run(settings: &Settings, state: &State, limit: Duration) -> 
     })
 }
 
-async fn attempt(settings: &Settings, state: &State, limit: Duration) -> Result<Value> {
+async fn attempt(settings: &ServeSettings, state: &State, limit: Duration) -> Result<Value> {
     let (started, host, playbook) = (Instant::now(), text(state, "host"), text(state, "playbook"));
     let folder =
         write_files(state).map_err(|error| format!("Cannot write a temporary file: {error}"))?;

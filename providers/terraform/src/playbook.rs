@@ -7,7 +7,7 @@ use tf_provider::schema::AttributeConstraint::{Computed, Optional, Required};
 use tf_provider::schema::{AttributeType, Schema};
 use tf_provider::value::ValueEmpty as Empty;
 use tf_provider::{AttributePath, Diagnostics, map};
-use winvoke_provider_client::{Engine, unknown};
+use winvoke_provider_client::{ResourceClient, unknown};
 
 use crate::play;
 use crate::shared::{self, attribute, sensitive, text_list, text_map};
@@ -24,7 +24,7 @@ const TRIGGERS: [&str; 6] = [
 ];
 const RESULTS: [&str; 2] = ["id", "recap"];
 
-pub(crate) struct PlaybookResource(pub(crate) Arc<Engine>);
+pub(crate) struct PlaybookResource(pub(crate) Arc<ResourceClient>);
 
 #[async_trait]
 impl tf_provider::Resource for PlaybookResource {

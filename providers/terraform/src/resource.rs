@@ -8,14 +8,14 @@ use tf_provider::schema::AttributeConstraint::{Computed, Optional, OptionalCompu
 use tf_provider::schema::{Attribute, AttributeType, Schema};
 use tf_provider::value::ValueEmpty as Empty;
 use tf_provider::{AttributePath, Diagnostics};
-use winvoke_provider_client::{Engine, Kind, Outcome, Resource, field, has_unknown};
+use winvoke_provider_client::{Kind, Outcome, Resource, ResourceClient, field, has_unknown};
 
 use crate::shared::{self, attribute, timeout};
 use crate::wire::{self, Wire};
 
 pub(crate) struct Managed {
     pub(crate) resource: Resource,
-    pub(crate) engine: Arc<Engine>,
+    pub(crate) engine: Arc<ResourceClient>,
 }
 
 impl Managed {

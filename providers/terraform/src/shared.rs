@@ -6,7 +6,7 @@ use std::time::Duration;
 use tf_provider::schema::AttributeConstraint::{self, Computed, Optional, Required};
 use tf_provider::schema::{Attribute, AttributeType, Block, NestedBlock, Schema};
 use tf_provider::{AttributePath, Diagnostics, map};
-use winvoke_provider_client::{Engine, State};
+use winvoke_provider_client::{ResourceClient, State};
 
 /// The version of what Terraform stores. A change of it needs `Resource::upgrade`.
 const STATE_FORMAT: i64 = 1;
@@ -103,7 +103,8 @@ pub(crate) fn timeout(state: &State, step: &str) -> Duration {
     let text = state
         .get("timeouts")
         .and_then(|blocks| blocks[0][step].as_str());
-    text.and_then(parse_timeout).unwrap_or(Engine::TIMEOUT)
+    text.and_then(parse_timeout)
+        .unwrap_or(ResourceClient::TIMEOUT)
 }
 
 pub(crate) fn check_timeouts(diags: &mut Diagnostics, config: &State) {

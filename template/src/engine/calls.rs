@@ -11,7 +11,7 @@ use super::loops::Loop;
 use super::macros::Callable;
 use super::syntax::{Argument, Expression, ExpressionKind, Name};
 use super::{Context, catch_undefined};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::value::Object;
 use crate::{Error, Result, Value, python};
 
@@ -83,12 +83,12 @@ impl Arguments {
         mut self,
         context: &'a Context<'a>,
         prepare: impl Fn(&Value) -> Result,
-    ) -> Result<Call<'a>> {
+    ) -> Result<PluginCall<'a>> {
         for value in self.positional.iter_mut().chain(self.named.values_mut()) {
             *value = prepare(value)?;
         }
         let Self { positional, named } = self;
-        Ok(Call {
+        Ok(PluginCall {
             positional,
             named,
             context,

@@ -7,7 +7,7 @@ use super::calls::Arguments;
 use super::frame::ScopeFrame;
 use super::limits::MAX_RANGE;
 use super::{Context, add, check_size, object};
-use crate::call::{Call, Function};
+use crate::call::{Function, PluginCall};
 use crate::value::Object;
 use crate::{Dict, Error, List, Map, Result, Value, python};
 
@@ -63,7 +63,7 @@ impl Global {
     }
 }
 
-fn range(call: &mut Call<'_>) -> Result {
+fn range(call: &mut PluginCall<'_>) -> Result {
     let numbers = call
         .positional
         .iter()
@@ -91,7 +91,7 @@ fn range(call: &mut Call<'_>) -> Result {
 }
 
 /// The arguments of Python's `dict`.
-fn entries(call: &mut Call<'_>) -> Result<Map> {
+fn entries(call: &mut PluginCall<'_>) -> Result<Map> {
     let context = call.context;
     let pair = |item: &Value| match &context.open(item)?.iterate()?[..] {
         [key, value] => Ok((context.force(key)?.hashable()?.clone(), value.clone())),
@@ -136,7 +136,7 @@ struct Cycler {
     turns: AtomicUsize,
 }
 
-fn cycler(call: &mut Call<'_>) -> Result {
+fn cycler(call: &mut PluginCall<'_>) -> Result {
     let items = std::mem::take(&mut call.positional);
     call.need([])?;
     if items.is_empty() {
@@ -164,7 +164,7 @@ impl Object for Cycler {
         (name == "current").then(|| self.item(self.turns.load(Ordering::Relaxed)))
     }
 
-    fn call_method(&self, name: &str, call: &mut Call<'_>) -> Option<Result> {
+    fn call_method(&self, name: &str, call: &mut PluginCall<'_>) -> Option<Result> {
         let result = match name {
             "next" => self.item(self.turns.fetch_add(1, Ordering::Relaxed)),
             "reset" => {
@@ -180,7 +180,7 @@ impl Object for Cycler {
 #[derive(Debug)]
 struct Joiner(Cycler);
 
-fn joiner(call: &mut Call<'_>) -> Result {
+fn joiner(call: &mut PluginCall<'_>) -> Result {
     let [separator] = call.bind(["sep"], 0)?;
     let items = List::new(vec!["".into(), separator.unwrap_or_else(|| ", ".into())]);
     Ok(object(Joiner(Cycler {
@@ -194,7 +194,7 @@ impl Object for Joiner {
         "Joiner"
     }
 
-    fn call_method(&self, name: &str, call: &mut Call<'_>) -> Option<Result> {
+    fn call_method(&self, name: &str, call: &mut PluginCall<'_>) -> Option<Result> {
         (name == "__call__").then(|| {
             call.need([])
                 .map(|[]| self.0.item(self.0.turns.swap(1, Ordering::Relaxed)))
@@ -202,7 +202,7 @@ impl Object for Joiner {
     }
 }
 
-fn undef(call: &mut Call<'_>) -> Result {
+fn undef(call: &mut PluginCall<'_>) -> Result {
     let [hint] = call.bind(["hint"], 0)?;
     let hint = hint
         .as_ref()
@@ -213,7 +213,7 @@ fn undef(call: &mut Call<'_>) -> Result {
     ))
 }
 
-fn now(call: &mut Call<'_>) -> Result {
+fn now(call: &mut PluginCall<'_>) -> Result {
     let [utc, format] = call.bind(["utc", "fmt"], 0)?.map(Option::unwrap_or_default);
     add(&call.context.state.effects, 1);
     let moment = python::now(utc.is_true()?);
@@ -224,7 +224,7 @@ fn now(call: &mut Call<'_>) -> Result {
     call.context.call_method(&moment, "strftime", arguments)
 }
 
-fn lipsum(call: &mut Call<'_>) -> Result {
+fn lipsum(call: &mut PluginCall<'_>) -> Result {
     const WORDS: [&str; 19] = [
         "lorem",
         "ipsum",

@@ -9,7 +9,7 @@ use super::macros::Closure;
 use super::output::Output;
 use super::syntax::{ForLoop, Name};
 use super::{Context, object};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::value::Object;
 use crate::{Error, List, Result, Value};
 
@@ -72,7 +72,7 @@ impl Object for Loop {
         })
     }
 
-    fn call_method(&self, name: &str, call: &mut Call<'_>) -> Option<Result> {
+    fn call_method(&self, name: &str, call: &mut PluginCall<'_>) -> Option<Result> {
         let values = &call.positional;
         Some(match name {
             "cycle" if values.is_empty() => Err(Error::new("it needs items to cycle through")),

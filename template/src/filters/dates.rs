@@ -2,7 +2,7 @@
 
 use jiff::tz::Offset;
 
-use crate::call::{Call, Filter};
+use crate::call::{Filter, PluginCall};
 use crate::python::{dates, parse_float};
 use crate::{Error, Result, Value};
 
@@ -14,7 +14,7 @@ pub(super) fn find(name: &str) -> Option<Filter> {
     })
 }
 
-fn strftime(format: &Value, call: &mut Call<'_>) -> Result {
+fn strftime(format: &Value, call: &mut PluginCall<'_>) -> Result {
     let [second, utc] = call
         .bind(["second", "utc"], 0)?
         .map(Option::unwrap_or_default);
@@ -29,7 +29,7 @@ fn strftime(format: &Value, call: &mut Call<'_>) -> Result {
     Ok(moment.strftime(format.need_str()?)?.into())
 }
 
-fn to_datetime(text: &Value, call: &mut Call<'_>) -> Result {
+fn to_datetime(text: &Value, call: &mut PluginCall<'_>) -> Result {
     let [format] = call.bind(["format"], 0)?;
     let format = format
         .as_ref()

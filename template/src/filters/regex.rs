@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::call::{Call, Filter};
+use crate::call::{Filter, PluginCall};
 use crate::python::re::{self, Captures, Flags, Pattern, RegexAnchor, Replacement, subject};
 use crate::{Error, Result, Value};
 
@@ -29,7 +29,7 @@ pub(crate) fn prepare(
     Ok((text, pattern))
 }
 
-fn escape(input: &Value, call: &mut Call<'_>) -> Result {
+fn escape(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [dialect] = call.bind(["re_type"], 0)?;
     let text = subject(input)?;
     let refusal = |cause: &str| Error::new(cause).with_hint("use python or posix_basic");
@@ -41,7 +41,7 @@ fn escape(input: &Value, call: &mut Call<'_>) -> Result {
     }
 }
 
-fn find_all(input: &Value, call: &mut Call<'_>) -> Result {
+fn find_all(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [source, multiline, ignore_case] = call.bind(["regex", "multiline", "ignorecase"], 1)?;
     let (text, pattern) = prepare(input, [source, ignore_case, multiline])?;
     let item = |found: Captures<'_>| {
@@ -57,7 +57,7 @@ fn find_all(input: &Value, call: &mut Call<'_>) -> Result {
         .collect()
 }
 
-fn replace(input: &Value, call: &mut Call<'_>) -> Result {
+fn replace(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let names = [
         "pattern",
         "replacement",
@@ -84,7 +84,7 @@ fn replace(input: &Value, call: &mut Call<'_>) -> Result {
 }
 
 /// Like Ansible's, it ignores options that it does not know.
-fn search(input: &Value, call: &mut Call<'_>) -> Result {
+fn search(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [source] = call.bind_some(["regex"], 1)?;
     let mut option = |name| call.named.shift_remove(name);
     let flags = Flags::from_options(option("ignorecase"), option("multiline"))?;

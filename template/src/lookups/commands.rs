@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 
 use super::options::each_term;
 use super::search::FileSearch;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::python::unicode::is_space;
 use crate::{Error, Result, Value};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 const MAX_MEBIBYTES: u64 = 64;
 
-pub(super) fn pipe(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn pipe(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let folder = FileSearch::new(call.context.scope).base;
     let output = |term: &Value| {
         let text = run(&term.to_text()?, &folder, TIME_LIMIT)?;
@@ -25,7 +25,7 @@ pub(super) fn pipe(call: &mut Call<'_>) -> Result<Vec<Value>> {
     call.positional.iter().map(output).collect()
 }
 
-pub(super) fn lines(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn lines(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let folder = FileSearch::new(call.context.scope).base;
     let lines = each_term(call, |command| {
         let text = run(command, &folder, TIME_LIMIT)?.replace("\r\n", "\n");

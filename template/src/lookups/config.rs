@@ -1,10 +1,10 @@
 //! `config`: the settings that winvoke reads.
 
 use super::options::{LookupOptions, each_term};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
-pub(super) fn config(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn config(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let options = LookupOptions::of(call);
     let names_plugin = ["plugin_type", "plugin_name"].map(|name| options.get(name).is_some());
     if names_plugin.contains(&true) || options.flag("show_origin", false)? {

@@ -2,12 +2,12 @@
 
 use super::files::read;
 use super::options::{LookupOptions, each_term};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value, python};
 
 const OPTIONS: [&str; 6] = ["col", "default", "delimiter", "encoding", "file", "keycol"];
 
-pub(super) fn csvfile(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn csvfile(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let no_key = || Error::new("it needs a key to search for");
     if call.positional.is_empty() {
         return Err(no_key());

@@ -9,7 +9,7 @@ use winvoke_conventions::paths::entries;
 use super::TemplateFile;
 use super::options::{LookupOptions, each_term};
 use super::search::FileSearch;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::python::unicode::is_space;
 use crate::{Error, FileOptions, Result, Text, Value};
 
@@ -20,7 +20,7 @@ const SYNTAX_OPTIONS: [&str; 4] = [
     "comment_end_string",
 ];
 
-pub(super) fn file(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn file(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let options = LookupOptions::of(call);
     let (left, right) = (
         options.flag("lstrip", false)?,
@@ -29,12 +29,12 @@ pub(super) fn file(call: &mut Call<'_>) -> Result<Vec<Value>> {
     each_term(call, |name| contents(call, name, left, right))
 }
 
-pub(super) fn unvault(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn unvault(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     each_term(call, |name| contents(call, name, false, false))
 }
 
 /// A file's text. `b64encode` gets its bytes, even if they are not text.
-fn contents(call: &Call<'_>, name: &str, left: bool, right: bool) -> Result {
+fn contents(call: &PluginCall<'_>, name: &str, left: bool, right: bool) -> Result {
     let (path, bytes) = read_bytes(call, name)?;
     let leading =
         |text: &str| text.len() - text.trim_start_matches(|one| left && is_space(one)).len();
@@ -59,12 +59,12 @@ fn contents(call: &Call<'_>, name: &str, left: bool, right: bool) -> Result {
 }
 
 /// Finds, decrypts and decodes a file. A byte order mark overrides `encoding`.
-pub(super) fn read(call: &Call<'_>, name: &str, encoding: &str) -> Result<String> {
+pub(super) fn read(call: &PluginCall<'_>, name: &str, encoding: &str) -> Result<String> {
     let (path, bytes) = read_bytes(call, name)?;
     decode(&path, &bytes, encoding)
 }
 
-fn read_bytes(call: &Call<'_>, name: &str) -> Result<(PathBuf, Vec<u8>)> {
+fn read_bytes(call: &PluginCall<'_>, name: &str) -> Result<(PathBuf, Vec<u8>)> {
     let path = FileSearch::new(call.context.scope).need("files", name)?;
     let bytes = call
         .context
@@ -93,7 +93,7 @@ fn decode(path: &Path, bytes: &[u8], encoding: &str) -> Result<String> {
     }
 }
 
-pub(super) fn template(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn template(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let given = LookupOptions::of(call);
     let mut options = FileOptions::default();
     options.overrides.insert(
@@ -123,7 +123,7 @@ pub(super) fn template(call: &mut Call<'_>) -> Result<Vec<Value>> {
     })
 }
 
-pub(super) fn fileglob(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn fileglob(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let search = FileSearch::new(call.context.scope);
     let found = each_term(call, |term| {
         let (folders, pattern) = match term.rsplit_once('/') {

@@ -6,11 +6,11 @@ use winvoke_conventions::paths::normalise;
 
 use super::options::LookupOptions;
 use super::search::FileSearch;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::{Error, Result, Value};
 
-pub(super) fn first_found(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn first_found(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let mut options = LookupOptions::of(call);
     let mut terms = call.positional.clone();
     if terms.is_empty() {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use winvoke_conventions::hosts::{Membership, Selector, split};
 
 use super::options::each_term;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Result, Value};
 
 struct GroupsVariable(IndexMap<String, Vec<String>>);
@@ -24,7 +24,7 @@ impl Membership for GroupsVariable {
     }
 }
 
-pub(super) fn inventory_hostnames(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn inventory_hostnames(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let mut groups = GroupsVariable(IndexMap::new());
     for (name, members) in call.context.variable("groups").need_map()?.iter() {
         let members = members.iterate()?;

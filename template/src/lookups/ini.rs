@@ -4,7 +4,7 @@ use winvoke_conventions::ini::{IniDialect, IniEntry, IniSection};
 
 use super::files::read;
 use super::options::{LookupOptions, each_term};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::{Arguments, check_size};
 use crate::{Error, Result, Value};
 
@@ -22,7 +22,7 @@ const OPTIONS: [&str; 10] = [
 ];
 const MAX_REFERENCE_DEPTH: usize = 10;
 
-pub(super) fn ini(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn ini(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let mut options = LookupOptions::of(call);
     let found = each_term(call, |term| {
         let key = take_options(term, &mut options)?;
@@ -52,7 +52,7 @@ fn take_options(term: &str, options: &mut LookupOptions) -> Result<String> {
     }
 }
 
-fn look_up(call: &Call<'_>, key: &str, options: &LookupOptions) -> Result<Vec<Value>> {
+fn look_up(call: &PluginCall<'_>, key: &str, options: &LookupOptions) -> Result<Vec<Value>> {
     let file = options.text_or("file", "ansible.ini")?;
     let text = read(call, &file, &options.text_or("encoding", "utf-8")?)?;
     // Ansible takes these only from keyword arguments.

@@ -1,26 +1,26 @@
 //! The lookups that reshape lists for `with_*`.
 
 use super::options::is_yes;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::{Error, Map, Result, Value};
 
-pub(super) fn list(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn list(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     Ok(call.positional.clone())
 }
 
-pub(super) fn items(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn items(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     spread(&call.positional)
 }
 
-pub(super) fn indexed_items(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn indexed_items(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let items = spread(&call.positional)?.into_iter().enumerate();
     Ok(items
         .map(|(index, item)| Value::pair(index.into(), item))
         .collect())
 }
 
-pub(super) fn dict(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn dict(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let mut items = Vec::new();
     for term in &call.positional {
         let refusal = || term.breaks("the 'dict' lookup plugin expects a dictionary");
@@ -34,7 +34,7 @@ pub(super) fn dict(call: &mut Call<'_>) -> Result<Vec<Value>> {
     Ok(items)
 }
 
-pub(super) fn together(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn together(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let lists = lists(call)?
         .iter()
         .map(Value::iterate)
@@ -53,7 +53,7 @@ pub(super) fn together(call: &mut Call<'_>) -> Result<Vec<Value>> {
         .collect()
 }
 
-pub(super) fn nested(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn nested(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let (first, others) = lists(call)?.split_at(1);
     let mut rows = first[0].iterate()?.to_vec();
     for list in others {
@@ -71,7 +71,7 @@ pub(super) fn nested(call: &mut Call<'_>) -> Result<Vec<Value>> {
         .collect()
 }
 
-pub(super) fn cartesian(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn cartesian(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let mut rows = vec![Vec::new()];
     for term in lists(call)? {
         let list = match term {
@@ -88,7 +88,7 @@ pub(super) fn cartesian(call: &mut Call<'_>) -> Result<Vec<Value>> {
     rows.iter().map(|row| Ok(spread(row)?.into())).collect()
 }
 
-pub(super) fn flattened(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn flattened(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     fn add(terms: &[Value], flat: &mut Vec<Value>) -> Result<()> {
         // Ansible ends a list at these words.
         for term in terms
@@ -108,7 +108,7 @@ pub(super) fn flattened(call: &mut Call<'_>) -> Result<Vec<Value>> {
     Ok(flat)
 }
 
-pub(super) fn subelements(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn subelements(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let (records, path, flags) = match call.positional.as_slice() {
         [records, path] => (records, path.need_str()?, Default::default()),
         [records, path, flags] => (records, path.need_str()?, flags.need_map()?),
@@ -186,7 +186,7 @@ fn spread(terms: &[Value]) -> Result<Vec<Value>> {
     Ok(flat)
 }
 
-fn lists<'c>(call: &'c Call<'_>) -> Result<&'c [Value]> {
+fn lists<'c>(call: &'c PluginCall<'_>) -> Result<&'c [Value]> {
     match call.positional.as_slice() {
         [] => Err(Error::new("it needs at least one list")),
         lists => Ok(lists),

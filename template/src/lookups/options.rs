@@ -8,14 +8,14 @@ use regex::Regex;
 use winvoke_conventions::python::inside_quotes;
 use winvoke_conventions::{boolean, pattern};
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value, python};
 
 #[derive(Clone)]
 pub(super) struct LookupOptions(pub(super) IndexMap<String, Value>);
 
 impl LookupOptions {
-    pub(super) fn of(call: &Call<'_>) -> Self {
+    pub(super) fn of(call: &PluginCall<'_>) -> Self {
         Self(call.named.clone())
     }
 
@@ -104,7 +104,7 @@ pub(super) fn is_yes(value: &Value) -> Result<bool> {
 
 /// Applies `look_up` to each term, which must be a string.
 pub(super) fn each_term<T>(
-    call: &Call<'_>,
+    call: &PluginCall<'_>,
     mut look_up: impl FnMut(&str) -> Result<T>,
 ) -> Result<Vec<T>> {
     call.positional

@@ -11,14 +11,14 @@ use sha1::{Digest, Sha1};
 use super::options::{LookupOptions, each_term};
 use super::random::{DIGITS, Dice, LOWERCASE, PUNCTUATION, UPPERCASE};
 use super::search::FileSearch;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::Arguments;
 use crate::{Error, Result, Value};
 
 const OPTIONS: [&str; 5] = ["chars", "encrypt", "ident", "length", "seed"];
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
-pub(super) fn password(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn password(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     each_term(call, |term| {
         let mut options = LookupOptions::of(call);
         let path = FileSearch::new(call.context.scope).in_base(&parse(term, &mut options)?);
@@ -109,7 +109,7 @@ impl Record {
 }
 
 fn stored(
-    call: &Call<'_>,
+    call: &PluginCall<'_>,
     path: &Path,
     scheme: Option<&str>,
     options: &LookupOptions,

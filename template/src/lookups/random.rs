@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::options::LookupOptions;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::python::random::Random;
 use crate::{Error, Result, Value};
@@ -48,11 +48,11 @@ impl Dice {
     }
 }
 
-pub(super) fn random_choice(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn random_choice(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     Ok(Vec::from_iter(fastrand::choice(&call.positional).cloned()))
 }
 
-pub(super) fn random_string(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn random_string(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     if !call.positional.is_empty() {
         return Err(Error::new("its options must be given by name"));
     }

@@ -6,7 +6,7 @@ use regex::Regex;
 use winvoke_conventions::pattern;
 
 use super::options::LookupOptions;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::{Error, Result, Value, python};
 
@@ -16,7 +16,7 @@ static SHORT_FORM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?-u)^(?:(?<start>\d+)-)?(?<end>\d+)(?:/(?<stride>\d+))?(?u::(?<format>.+))?$")
 });
 
-pub(super) fn sequence(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn sequence(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     if call.positional.is_empty() && !call.named.is_empty() {
         return generate(&LookupOptions::of(call));
     }

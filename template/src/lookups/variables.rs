@@ -1,11 +1,11 @@
 //! Variables, of the play and of the controller's environment.
 
 use super::options::{LookupOptions, each_term};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::Arguments;
 use crate::{Error, Result, Value};
 
-pub(super) fn env(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn env(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let options = LookupOptions::of(call);
     each_term(call, |term| {
         let name = term
@@ -22,7 +22,7 @@ pub(super) fn env(call: &mut Call<'_>) -> Result<Vec<Value>> {
     })
 }
 
-pub(super) fn vars(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn vars(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let options = LookupOptions::of(call);
     each_term(call, |name| {
         Ok(
@@ -35,7 +35,7 @@ pub(super) fn vars(call: &mut Call<'_>) -> Result<Vec<Value>> {
     })
 }
 
-pub(super) fn varnames(call: &mut Call<'_>) -> Result<Vec<Value>> {
+pub(super) fn varnames(call: &mut PluginCall<'_>) -> Result<Vec<Value>> {
     let names = Vec::from_iter(call.context.scope.0.names().into_iter().map(Value::from));
     let found = each_term(call, |pattern| {
         let mut found = Vec::new();

@@ -1,6 +1,6 @@
 //! The tests for regular expressions.
 
-use crate::call::{Call, Predicate};
+use crate::call::{PluginCall, Predicate};
 use crate::filters::regex::prepare;
 use crate::python::re::RegexAnchor;
 use crate::{Error, Result, Value};
@@ -16,7 +16,7 @@ pub(super) fn find(name: &str) -> Option<Predicate> {
     })
 }
 
-fn regex(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+fn regex(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     let options = call.bind_some(OPTIONS, 0)?;
     let [kind] = call.bind(["match_type"], 0)?;
     let anchor = match kind.as_ref().map_or(Ok("search"), Value::need_str)? {

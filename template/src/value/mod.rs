@@ -12,7 +12,7 @@ use std::sync::Arc;
 use winvoke_yaml::Position;
 
 pub use self::containers::{Dict, List, Map};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Scope};
 
 /// A value. Cloning is cheap, and a clone of a list or dict is the same list or dict.
@@ -136,7 +136,7 @@ pub trait Object: Any + fmt::Debug + Send + Sync {
     }
 
     /// `None` if there is no such method.
-    fn call_method(&self, _name: &str, _call: &mut Call<'_>) -> Option<Result> {
+    fn call_method(&self, _name: &str, _call: &mut PluginCall<'_>) -> Option<Result> {
         None
     }
 

@@ -19,11 +19,11 @@ const LONG_HEADER: usize = 15_000;
 
 pub(super) struct Channel {
     http: HttpConnection,
-    login: Login,
+    login: ChannelLogin,
     has_served: bool,
 }
 
-enum Login {
+enum ChannelLogin {
     /// It goes with each request.
     Header(String),
     Sealing(Protocol, Box<dyn SecurityContext>),
@@ -48,11 +48,11 @@ impl Channel {
                     let pair = format!("{}:{}", settings.user, settings.exposed_password());
                     return Ok(Self::new(
                         http,
-                        Login::Header(format!("Basic {}", BASE64_STANDARD.encode(pair))),
+                        ChannelLogin::Header(format!("Basic {}", BASE64_STANDARD.encode(pair))),
                     ));
                 }
                 WinrmAuth::Certificate => {
-                    return Ok(Self::new(http, Login::Header(MUTUAL_TLS.into())));
+                    return Ok(Self::new(http, ChannelLogin::Header(MUTUAL_TLS.into())));
                 }
                 WinrmAuth::Ntlm => Box::new(NtlmContext::new(settings, binding.as_deref())),
                 WinrmAuth::Kerberos => Box::new(kerberos::begin(settings, binding).await?),
@@ -64,8 +64,8 @@ impl Channel {
                 return Ok(Self::new(
                     http,
                     match settings.encryption {
-                        WinrmEncryption::Never => Login::Unsealed,
-                        _ => Login::Sealing(protocol, context),
+                        WinrmEncryption::Never => ChannelLogin::Unsealed,
+                        _ => ChannelLogin::Sealing(protocol, context),
                     },
                 ));
             };
@@ -91,7 +91,7 @@ impl Channel {
         }
     }
 
-    fn new(http: HttpConnection, login: Login) -> Self {
+    fn new(http: HttpConnection, login: ChannelLogin) -> Self {
         Self {
             http,
             login,
@@ -107,13 +107,13 @@ impl Channel {
     pub(super) async fn exchange(&mut self, envelope: String) -> Answer<Vec<u8>> {
         let cut = |cause| WsmanError::new(WsmanFailure::Cut, cause);
         let reply = match &mut self.login {
-            Login::Header(value) => {
+            ChannelLogin::Header(value) => {
                 self.http
                     .post(Some(value), SOAP_TYPE, envelope.into())
                     .await?
             }
-            Login::Unsealed => self.http.post(None, SOAP_TYPE, envelope.into()).await?,
-            Login::Sealing(protocol, context) => {
+            ChannelLogin::Unsealed => self.http.post(None, SOAP_TYPE, envelope.into()).await?,
+            ChannelLogin::Sealing(protocol, context) => {
                 let sealed = multipart::seal(*protocol, envelope.as_bytes(), &mut **context);
                 let (content_type, body) =
                     sealed.ok_or_else(|| cut("the request could not be encrypted"))?;
@@ -132,7 +132,7 @@ impl Channel {
             }
             other => return Err(cut(&format!("HTTP {other}"))),
         }
-        let Login::Sealing(_, context) = &mut self.login else {
+        let ChannelLogin::Sealing(_, context) = &mut self.login else {
             return Ok(reply.body.into());
         };
         let is_sealed = reply

@@ -1,11 +1,11 @@
 //! `random` and `shuffle`.
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::jinja::if_true;
 use crate::python::random::Random;
 use crate::{Error, Result, Value};
 
-pub(super) fn random(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn random(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [start, step, seed] = call.bind(["start", "step", "seed"], 0)?;
     let (start, step) = (if_true(start)?, if_true(step)?);
     let mut random = Random::new(&seed.unwrap_or_default())?;
@@ -30,7 +30,7 @@ pub(super) fn random(input: &Value, call: &mut Call<'_>) -> Result {
     random.choice(&items).cloned().ok_or_else(empty)
 }
 
-pub(super) fn shuffle(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn shuffle(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [seed] = call.bind(["seed"], 0)?;
     let Ok(mut items) = input.iterate().map(|items| items.to_vec()) else {
         return Ok(input.clone());

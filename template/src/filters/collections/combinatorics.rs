@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::filters::jinja::{flag, given, members};
 use crate::{Error, Result, Value};
 
 /// The input and every positional argument.
-fn columns(input: &Value, call: &mut Call<'_>) -> Result<Vec<Vec<Value>>> {
+fn columns(input: &Value, call: &mut PluginCall<'_>) -> Result<Vec<Vec<Value>>> {
     let others = std::mem::take(&mut call.positional);
     std::iter::once(input).chain(&others).map(members).collect()
 }
@@ -31,7 +31,7 @@ fn transpose(columns: &[Vec<Value>], length: Option<usize>, filler: &Value) -> V
     tuples((0..length.unwrap_or(0)).map(|index| row(index).collect()))
 }
 
-pub(super) fn zip(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn zip(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let columns = columns(input, call)?;
     let [strict] = call.bind(["strict"], 0)?;
     if flag(strict, false)? && !columns.iter().map(Vec::len).all_equal() {
@@ -44,7 +44,7 @@ pub(super) fn zip(input: &Value, call: &mut Call<'_>) -> Result {
     ))
 }
 
-pub(super) fn zip_longest(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn zip_longest(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let columns = columns(input, call)?;
     let [filler] = call.bind(["fillvalue"], 0)?;
     Ok(transpose(
@@ -54,7 +54,7 @@ pub(super) fn zip_longest(input: &Value, call: &mut Call<'_>) -> Result {
     ))
 }
 
-pub(super) fn product(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn product(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let columns = columns(input, call)?;
     let [repeat] = call.bind(["repeat"], 0)?;
     let repeat = count(&repeat.unwrap_or(1.into()), "repeat")?;
@@ -70,7 +70,7 @@ pub(super) fn product(input: &Value, call: &mut Call<'_>) -> Result {
     ))
 }
 
-pub(super) fn permutations(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn permutations(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [width] = call.bind(["r"], 0)?;
     let items = members(input)?;
     let width = given(width).map_or(Ok(items.len()), |width| count(&width, "r"))?;
@@ -83,7 +83,7 @@ pub(super) fn permutations(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(tuples(items.into_iter().permutations(width)))
 }
 
-pub(super) fn combinations(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn combinations(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [width] = call.need(["r"])?;
     let (items, width) = (members(input)?, count(&width, "r")?);
     let Some(unused) = items.len().checked_sub(width) else {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::reshape::flatten_into;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::jinja::{entries, flag};
 use crate::{Error, Map, Result, Value};
 
@@ -21,7 +21,7 @@ struct Merger<'a> {
     lists: &'a str,
 }
 
-pub(super) fn combine(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn combine(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let mut terms = std::mem::take(&mut call.positional);
     terms.insert(0, input.clone());
     let [recursive, lists] = call.bind(["recursive", "list_merge"], 0).map_err(|_| {

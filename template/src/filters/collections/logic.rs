@@ -2,11 +2,11 @@
 
 use winvoke_conventions::DiagnosticKind;
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::jinja::given;
 use crate::{Error, Result, Value};
 
-pub(super) fn to_bool(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn to_bool(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     let word = match input {
         Value::Str(text) => text.to_lowercase(),
@@ -27,7 +27,7 @@ pub(super) fn to_bool(input: &Value, call: &mut Call<'_>) -> Result {
     }))
 }
 
-pub(super) fn ternary(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn ternary(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [if_true, if_false, if_none] = call.bind(["true_val", "false_val", "none_val"], 2)?;
     let chosen = match given(if_none) {
         Some(value) if input.is_none() => Some(value),
@@ -37,7 +37,7 @@ pub(super) fn ternary(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(chosen.unwrap_or_default())
 }
 
-pub(super) fn mandatory(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn mandatory(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [message] = call.bind(["msg"], 0)?;
     match (input, given(message)) {
         (_, Some(message)) if input.is_undefined() => Err(Error::new(message.to_text()?)),
@@ -52,12 +52,12 @@ pub(super) fn mandatory(input: &Value, call: &mut Call<'_>) -> Result {
 }
 
 /// The value as a variable would store it.
-pub(super) fn finalize(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn finalize(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     call.context.finish(input)
 }
 
-pub(super) fn type_debug(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn type_debug(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(input.type_name().into())
 }

@@ -1,6 +1,6 @@
 //! Logarithms, powers and roots, which are always floats.
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::jinja::to_float;
 use crate::{Error, Result, Value};
 
@@ -8,7 +8,7 @@ fn outside_domain() -> Error {
     Error::new("the result is not a real number, or is too large")
 }
 
-pub(super) fn log(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn log(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [base] = call.bind(["base"], 0)?;
     let base = base.map_or(Ok(std::f64::consts::E), |base| base.need_float())?;
     match input.need_float()? {
@@ -18,12 +18,12 @@ pub(super) fn log(input: &Value, call: &mut Call<'_>) -> Result {
     }
 }
 
-pub(super) fn pow(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn pow(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [exponent] = call.need(["y"])?;
     power(input.need_float()?, exponent.need_float()?)
 }
 
-pub(super) fn root(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn root(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [degree] = call.bind(["base"], 0)?;
     let (number, degree) = (input.need_float()?, degree.unwrap_or(2.into()));
     match to_float(&degree).ok_or_else(|| degree.unexpected("a number"))? {

@@ -1,11 +1,11 @@
 //! Filters that turn one arrangement of lists and dicts into another.
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::filters::jinja::{entries, flag, given, members};
 use crate::{Error, Map, Result, Value, python};
 
-fn field_names(call: &mut Call<'_>) -> Result<(Value, Value)> {
+fn field_names(call: &mut PluginCall<'_>) -> Result<(Value, Value)> {
     let [key, value] = call.bind(["key_name", "value_name"], 0)?;
     Ok((
         key.unwrap_or_else(|| "key".into()),
@@ -35,7 +35,7 @@ fn field(record: &Value, key: &Value, argument: &str) -> Result {
     found.defined().cloned()
 }
 
-pub(super) fn dict2items(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn dict2items(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let (key_name, value_name) = field_names(call)?;
     let (key_name, value_name) = (key_name.hashable()?, value_name.hashable()?);
     if input.as_map().is_none() {
@@ -45,7 +45,7 @@ pub(super) fn dict2items(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(entries(input)?.into_iter().map(item).collect())
 }
 
-pub(super) fn items2dict(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn items2dict(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let (key_name, value_name) = field_names(call)?;
     let mut dict = Map::new();
     for item in input
@@ -70,7 +70,7 @@ pub(super) fn items2dict(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(dict.into())
 }
 
-pub(super) fn rekey_on_member(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn rekey_on_member(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [name, duplicates] = call.bind(["key", "duplicates"], 1)?;
     let overwrite = match duplicates.as_ref().map(Value::as_str) {
         None | Some(Some("error")) => false,
@@ -89,7 +89,7 @@ pub(super) fn rekey_on_member(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(dict.into())
 }
 
-pub(super) fn extract(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn extract(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [container, more] = call.bind(["container", "morekeys"], 1)?;
     let more = match given(more) {
         Some(Value::List(keys)) => keys.get().to_vec(),
@@ -101,7 +101,7 @@ pub(super) fn extract(input: &Value, call: &mut Call<'_>) -> Result {
     }))
 }
 
-pub(super) fn flatten(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn flatten(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [levels, skip_nulls] = call.bind(["levels", "skip_nulls"], 0)?;
     let levels = given(levels).map_or(Ok(f64::INFINITY), |levels| levels.need_float())?;
     let mut flat = Vec::new();
@@ -132,7 +132,7 @@ pub(super) fn flatten_into(
     check_size(flat.len() as u128).map(drop)
 }
 
-pub(super) fn subelements(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn subelements(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [path, skip_missing] = call.bind(["subelements", "skip_missing"], 1)?;
     let skip_missing = flag(skip_missing, false)?;
     let keys = match path.unwrap_or_default() {

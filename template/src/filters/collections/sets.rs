@@ -4,12 +4,16 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::jinja::{Path, flag, fold_case, given, members};
 use crate::{Error, Result, Value, python};
 
 /// Keeps the distinct items for which `keep(in the first list, in the second)` holds.
-pub(super) fn operate(input: &Value, call: &mut Call<'_>, keep: fn(bool, bool) -> bool) -> Result {
+pub(super) fn operate(
+    input: &Value,
+    call: &mut PluginCall<'_>,
+    keep: fn(bool, bool) -> bool,
+) -> Result {
     let [other] = call.need(["b"])?;
     let first = IndexSet::<Value>::from_iter(members(input)?);
     let second = IndexSet::<Value>::from_iter(members(&other)?);
@@ -34,7 +38,7 @@ pub(super) fn operate(input: &Value, call: &mut Call<'_>, keep: fn(bool, bool) -
     Ok(kept.into())
 }
 
-pub(super) fn unique(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn unique(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [exact, attribute] = call.bind(["case_sensitive", "attribute"], 0)?;
     let (exact, attribute) = (given(exact), given(attribute));
     let needs_hashes = attribute.is_some() || matches!(exact, Some(Value::Bool(false)));

@@ -1,6 +1,6 @@
 //! Sizes such as `1.5 GB`, in powers of 1024.
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::jinja::{flag, given, to_int};
 use crate::{Error, Result, Value};
 
@@ -26,7 +26,7 @@ fn power_of(letter: &str) -> Option<usize> {
         .position(|(known, _)| known.eq_ignore_ascii_case(letter))
 }
 
-pub(super) fn human_readable(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn human_readable(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [bits, unit] = call.bind(["isbits", "unit"], 0)?;
     let size = input.need_float()?;
     let power = match given(unit) {
@@ -43,7 +43,7 @@ pub(super) fn human_readable(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(format!("{amount} {unit}").into())
 }
 
-pub(super) fn human_to_bytes(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn human_to_bytes(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [default_unit, bits] = call.bind(["default_unit", "isbits"], 0)?;
     let (text, bits) = (input.to_text()?, flag(bits, false)?);
     let unit = text.trim_start_matches(|one: char| one.is_ascii_digit() || one == '.');

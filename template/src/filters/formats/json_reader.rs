@@ -6,7 +6,7 @@ use regex::Regex;
 use winvoke_conventions::pattern;
 
 use super::deeper;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Map, Result, Value};
 
 /// Keys with which Ansible marks values of its own types.
@@ -15,7 +15,7 @@ const RESERVED_KEYS: [&str; 3] = ["__ansible_type", "__ansible_unsafe", "__ansib
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$"));
 
-pub(super) fn from_json(value: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn from_json(value: &Value, call: &mut PluginCall<'_>) -> Result {
     let [profile, strict] = call.bind(["profile", "strict"], 0)?;
     if profile.is_some_and(|name| !name.is_none() && name.as_str() != Some("tagless")) {
         return Err(Error::new("the only profile is 'tagless'"));

@@ -4,11 +4,11 @@ use indexmap::IndexMap;
 use winvoke_conventions::python::{JsonStyle, JsonWriter};
 
 use super::deeper;
-use crate::call::{Call, unexpected_keyword};
+use crate::call::{PluginCall, unexpected_keyword};
 use crate::engine::check_size;
 use crate::{Error, Map, Result, Value, python};
 
-pub(super) fn to_json(value: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn to_json(value: &Value, call: &mut PluginCall<'_>) -> Result {
     let [profile] = call.bind_some(["profile"], 0)?;
     if profile.is_some() && call.named.contains_key("vault_to_text") {
         return Err(Error::new("it takes either profile or vault_to_text"));
@@ -19,7 +19,7 @@ pub(super) fn to_json(value: &Value, call: &mut Call<'_>) -> Result {
     dump(value, call)
 }
 
-pub(super) fn to_nice_json(value: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn to_nice_json(value: &Value, call: &mut PluginCall<'_>) -> Result {
     let [indent, sort_keys] = call.bind_some(["indent", "sort_keys"], 0)?;
     call.named.extend([
         ("indent".into(), indent.unwrap_or(4.into())),
@@ -39,7 +39,7 @@ pub(super) fn compact(value: &Value) -> Result {
     JsonDump::text(value, style, true)
 }
 
-fn dump(value: &Value, call: &mut Call<'_>) -> Result {
+fn dump(value: &Value, call: &mut PluginCall<'_>) -> Result {
     if !call.positional.is_empty() {
         return Err(Error::new("its options must be given by name"));
     }

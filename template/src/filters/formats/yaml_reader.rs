@@ -1,9 +1,9 @@
 //! YAML text as data. Its strings are never templates.
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
-pub(super) fn from_yaml(value: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn from_yaml(value: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     let Some(text) = value.as_str() else {
         return Ok(value.clone());
@@ -17,7 +17,7 @@ pub(super) fn from_yaml(value: &Value, call: &mut Call<'_>) -> Result {
     }
 }
 
-pub(super) fn from_yaml_all(value: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn from_yaml_all(value: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(match value {
         Value::Str(text) => documents(text)?.into(),

@@ -6,11 +6,11 @@ use libyaml_safer::{Break, Event, EventData, Parser, ScalarStyle, VersionDirecti
 use winvoke_yaml::writer::{self, YamlWriter};
 
 use super::deeper;
-use crate::call::{Call, unexpected_keyword};
+use crate::call::{PluginCall, unexpected_keyword};
 use crate::engine::check_size;
 use crate::{Error, Result, Value, python};
 
-pub(super) fn to_nice_yaml(value: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn to_nice_yaml(value: &Value, call: &mut PluginCall<'_>) -> Result {
     let [indent] = call.bind_some(["indent"], 0)?;
     call.named
         .insert("indent".into(), indent.unwrap_or(4.into()));
@@ -20,7 +20,7 @@ pub(super) fn to_nice_yaml(value: &Value, call: &mut Call<'_>) -> Result {
     to_yaml(value, call)
 }
 
-pub(super) fn to_yaml(value: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn to_yaml(value: &Value, call: &mut PluginCall<'_>) -> Result {
     let text = writer::document(|yaml| write(yaml, value, call))?;
     let has_encoding = call.named.get("encoding").is_some_and(|it| !it.is_none());
     Ok(match has_encoding {
@@ -29,7 +29,7 @@ pub(super) fn to_yaml(value: &Value, call: &mut Call<'_>) -> Result {
     })
 }
 
-fn write(yaml: &mut YamlWriter<'_>, value: &Value, call: &Call<'_>) -> Result<()> {
+fn write(yaml: &mut YamlWriter<'_>, value: &Value, call: &PluginCall<'_>) -> Result<()> {
     let mut writer = YamlDump {
         yaml,
         style: None,

@@ -1,6 +1,6 @@
 //! The `attribute` argument that many filters take.
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Result, Value, python};
 
 /// The keys that lead from an item to one of its members, as in `disks.0.size`.
@@ -34,7 +34,7 @@ impl Path {
     }
 
     /// The member, or a marker.
-    pub(in crate::filters) fn follow(&self, item: &Value, call: &Call<'_>) -> Value {
+    pub(in crate::filters) fn follow(&self, item: &Value, call: &PluginCall<'_>) -> Value {
         self.keys.iter().fold(item.clone(), |item, key| {
             match (call.context.item(&item, key), &self.default) {
                 (member, Some(default)) if member.is_undefined() => default.clone(),
@@ -52,7 +52,7 @@ pub(in crate::filters) fn fold_case(value: Value, case_sensitive: bool) -> Value
     }
 }
 
-pub(super) fn attr(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn attr(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [name] = call.need(["name"])?;
     let text = name.need_str()?;
     if input.as_map().is_some() && !python::has_method(input, text) {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{entries, flag, is_space};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::Arguments;
 use crate::{Error, Result, Text, Value};
 
@@ -34,22 +34,22 @@ pub(crate) fn add_markup(left: &Value, right: &Value) -> Result {
     Ok(markup(escaped_once(left)? + &escaped_once(right)?))
 }
 
-pub(super) fn safe(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn safe(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(markup(input.to_text()?))
 }
 
-pub(super) fn escape(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn escape(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(markup(escaped_once(input)?))
 }
 
-pub(super) fn forceescape(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn forceescape(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(markup(escaped(&input.to_text()?)))
 }
 
-pub(super) fn striptags(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn striptags(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     let text = without(&without(&input.to_text()?, "<!--", "-->"), "<", ">");
     let text = text
@@ -71,7 +71,7 @@ fn without(mut text: &str, open: &str, close: &str) -> String {
     kept + text
 }
 
-pub(super) fn xmlattr(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn xmlattr(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [leading_space] = call.bind(["autospace"], 0)?;
     let mut text = String::new();
     for (name, value) in entries(input)?.iter().filter(|(_, value)| !value.is_none()) {
@@ -91,7 +91,7 @@ pub(super) fn xmlattr(input: &Value, call: &mut Call<'_>) -> Result {
     })
 }
 
-pub(super) fn tojson(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn tojson(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [indent] = call.bind(["indent"], 0)?;
     only_json_types(input)?;
     let options = IndexMap::from([

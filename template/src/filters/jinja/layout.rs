@@ -1,17 +1,17 @@
 //! Filters that indent, shorten and display text.
 
 use super::{at_least, flag, given, is_space};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::{Error, Result, Value, python};
 
 /// Python's `splitlines`.
-pub(super) fn lines(text: &str, keep_ends: bool, call: &mut Call<'_>) -> Result<Vec<String>> {
+pub(super) fn lines(text: &str, keep_ends: bool, call: &mut PluginCall<'_>) -> Result<Vec<String>> {
     let lines = call.method(&text.into(), "splitlines", vec![keep_ends.into()])?;
     lines.iterate()?.iter().map(Value::to_text).collect()
 }
 
-pub(super) fn indent(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn indent(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [width, first, blank] = call.bind(["width", "first", "blank"], 0)?;
     let (first, blank) = (flag(first, false)?, flag(blank, false)?);
     let margin = match width.unwrap_or(4.into()) {
@@ -32,7 +32,7 @@ pub(super) fn indent(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(lines.join("\n").into())
 }
 
-pub(super) fn truncate(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn truncate(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [length, mid_word, end, leeway] = call.bind(["length", "killwords", "end", "leeway"], 0)?;
     let end = end.as_ref().map_or(Ok("..."), Value::need_str)?;
     let length = at_least(&length.unwrap_or(255.into()), 0, "length")?;
@@ -50,7 +50,7 @@ pub(super) fn truncate(input: &Value, call: &mut Call<'_>) -> Result {
 }
 
 /// Python's pretty printer does not know Ansible's lists and dicts, so it wraps only strings.
-pub(super) fn pprint(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn pprint(input: &Value, call: &mut PluginCall<'_>) -> Result {
     const WIDTH: usize = 80;
     call.need([])?;
     let quote = |text: &str| python::repr(&text.into());

@@ -10,7 +10,7 @@ use winvoke_conventions::pattern;
 
 use super::html::escaped;
 use super::{entries, flag, given, is_space, members};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::{Error, Result, Value};
 
@@ -28,7 +28,7 @@ fn quote(value: &Value, reserved: &'static AsciiSet) -> Result<String> {
     })
 }
 
-pub(super) fn urlencode(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn urlencode(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     let as_pair = |item: &Value| {
         let pair = members(item)?.into_iter().collect_tuple();
@@ -70,7 +70,7 @@ struct Linker {
     schemes: Vec<String>,
 }
 
-pub(super) fn urlize(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn urlize(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let names = [
         "trim_url_limit",
         "nofollow",

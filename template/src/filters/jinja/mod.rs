@@ -13,7 +13,7 @@ mod wrap;
 
 pub(super) use self::attributes::{Path, fold_case};
 pub(super) use self::numbers::{to_float, to_int};
-use crate::call::{Call, Filter};
+use crate::call::{Filter, PluginCall};
 use crate::python::unicode::is_space;
 use crate::{Error, Result, Value};
 
@@ -72,7 +72,7 @@ pub(super) fn find(name: &str) -> Option<Filter> {
     })
 }
 
-fn default(input: &Value, call: &mut Call<'_>) -> Result {
+fn default(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [fallback, boolean] = call.bind(["default_value", "boolean"], 0)?;
     let replaced = input.is_undefined() || (flag(boolean, false)? && !input.is_true()?);
     Ok(match replaced {

@@ -1,7 +1,7 @@
 //! Filters that convert, round and add numbers.
 
 use super::{Path, flag, members};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value, python};
 
 /// Python's `float(value)`.
@@ -21,7 +21,7 @@ pub(in crate::filters) fn to_int(number: f64) -> Result {
     }
 }
 
-pub(super) fn abs(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn abs(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     match input.as_int() {
         Some(..0) => python::negate(input),
@@ -30,7 +30,7 @@ pub(super) fn abs(input: &Value, call: &mut Call<'_>) -> Result {
     }
 }
 
-pub(super) fn float(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn float(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [default] = call.bind(["default"], 0)?;
     Ok(to_float(input)
         .map(Value::from)
@@ -38,7 +38,7 @@ pub(super) fn float(input: &Value, call: &mut Call<'_>) -> Result {
         .unwrap_or(0.0.into()))
 }
 
-pub(super) fn int(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn int(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [default, base] = call.bind(["default", "base"], 0)?;
     let base = base.map_or(Some(10), |base| base.as_int());
     let exact = match (input, base) {
@@ -53,7 +53,7 @@ pub(super) fn int(input: &Value, call: &mut Call<'_>) -> Result {
     }
 }
 
-pub(super) fn round(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn round(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [precision, method] = call.bind(["precision", "method"], 0)?;
     let precision = precision.unwrap_or(0.into());
     let direct = match method.as_ref().map(Value::as_str) {
@@ -105,7 +105,7 @@ fn to_power_of_ten(whole: i128, and_more: bool, digits: i128) -> Option<i128> {
     (units + i128::from(away) * whole.signum()).checked_mul(unit)
 }
 
-pub(super) fn sum(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn sum(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [attribute, start] = call.bind(["attribute", "start"], 0)?;
     let (path, mut total) = (Path::new(attribute), start.unwrap_or(0.into()));
     let terms = members(input)?
@@ -147,7 +147,7 @@ pub(super) fn sum(input: &Value, call: &mut Call<'_>) -> Result {
     })
 }
 
-pub(super) fn filesizeformat(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn filesizeformat(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [binary] = call.bind(["binary"], 0)?;
     let size = to_float(input).ok_or_else(|| input.unexpected("a number"))?;
     let (base, prefixes, suffix) = match flag(binary, false)? {

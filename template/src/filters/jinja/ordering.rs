@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use super::{Path, entries, flag, fold_case, members};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value, python};
 
-pub(super) fn sort(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn sort(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [reverse, exact, attribute] = call.bind(["reverse", "case_sensitive", "attribute"], 0)?;
     let exact = flag(exact, false)?;
     let paths = match &attribute {
@@ -25,7 +25,7 @@ pub(super) fn sort(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(python::sort(keyed.collect(), flag(reverse, false)?)?.into())
 }
 
-pub(super) fn dictsort(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn dictsort(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [exact, by, reverse] = call.bind(["case_sensitive", "by", "reverse"], 0)?;
     let exact = flag(exact, false)?;
     let by_value = match by.as_ref().map(Value::as_str) {
@@ -40,7 +40,7 @@ pub(super) fn dictsort(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(python::sort(keyed.collect(), flag(reverse, false)?)?.into())
 }
 
-pub(super) fn groupby(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn groupby(input: &Value, call: &mut PluginCall<'_>) -> Result {
     // Ansible accepts `default`, but fails on a missing attribute all the same.
     let [attribute, _, exact] = call.bind(["attribute", "default", "case_sensitive"], 1)?;
     let (path, exact) = (Path::new(attribute), flag(exact, false)?);
@@ -54,7 +54,7 @@ pub(super) fn groupby(input: &Value, call: &mut Call<'_>) -> Result {
 }
 
 /// `min` and `max`. The first of equals wins.
-pub(super) fn extreme(input: &Value, call: &mut Call<'_>, better: Ordering) -> Result {
+pub(super) fn extreme(input: &Value, call: &mut PluginCall<'_>, better: Ordering) -> Result {
     let [exact, attribute] = call.bind(["case_sensitive", "attribute"], 0)?;
     let (path, exact) = (Path::new(attribute), flag(exact, false)?);
     let mut best: Option<(Value, Value)> = None;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Path;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::Arguments;
 use crate::{Result, Value};
 
@@ -15,7 +15,7 @@ fn items(input: &Value) -> Result<Arc<Vec<Value>>> {
     }
 }
 
-pub(super) fn map(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn map(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let items = items(input)?;
     if items.is_empty() {
         return Ok(Vec::new().into());
@@ -35,17 +35,21 @@ pub(super) fn map(input: &Value, call: &mut Call<'_>) -> Result {
     items.iter().map(apply).collect()
 }
 
-pub(super) fn select(input: &Value, call: &mut Call<'_>, wanted: bool) -> Result {
+pub(super) fn select(input: &Value, call: &mut PluginCall<'_>, wanted: bool) -> Result {
     keep(&items(input)?, &Path::new(None), call, wanted)
 }
 
-pub(super) fn select_by_attribute(input: &Value, call: &mut Call<'_>, wanted: bool) -> Result {
+pub(super) fn select_by_attribute(
+    input: &Value,
+    call: &mut PluginCall<'_>,
+    wanted: bool,
+) -> Result {
     let items = items(input)?;
     let [attribute] = call.bind_some(["attribute"], usize::from(!items.is_empty()))?;
     keep(&items, &Path::new(attribute), call, wanted)
 }
 
-fn keep(items: &[Value], path: &Path, call: &Call<'_>, wanted: bool) -> Result {
+fn keep(items: &[Value], path: &Path, call: &PluginCall<'_>, wanted: bool) -> Result {
     let mut kept = Vec::new();
     for item in items {
         let subject = path.follow(item, call);

@@ -1,7 +1,7 @@
 //! Filters that pick from, cut up or join a sequence.
 
 use super::{Path, at_least, entries, given, join_checked, members};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::{Result, Value, python};
 
@@ -9,7 +9,7 @@ pub(super) fn no_item() -> Value {
     Value::undefined("there is no such item, as the sequence is empty")
 }
 
-pub(super) fn length(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn length(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(python::length(input)?.into())
 }
@@ -17,19 +17,19 @@ pub(super) fn length(input: &Value, call: &mut Call<'_>) -> Result {
 /// `first` and `last`.
 pub(super) fn end(
     input: &Value,
-    call: &mut Call<'_>,
+    call: &mut PluginCall<'_>,
     pick: fn(&[Value]) -> Option<&Value>,
 ) -> Result {
     call.need([])?;
     Ok(pick(&input.iterate()?).cloned().unwrap_or_else(no_item))
 }
 
-pub(super) fn list(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn list(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(members(input)?.into())
 }
 
-pub(super) fn items(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn items(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(entries(input)?
         .into_iter()
@@ -37,7 +37,7 @@ pub(super) fn items(input: &Value, call: &mut Call<'_>) -> Result {
         .collect())
 }
 
-pub(super) fn reverse(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn reverse(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(match input {
         Value::Str(text) => String::from_iter(text.chars().rev()).into(),
@@ -45,7 +45,7 @@ pub(super) fn reverse(input: &Value, call: &mut Call<'_>) -> Result {
     })
 }
 
-pub(super) fn join(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn join(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [separator, attribute] = call.bind(["d", "attribute"], 0)?;
     let separator = separator.map_or(Ok(String::new()), |text| text.to_text())?;
     let (path, items) = (Path::new(attribute), input.iterate()?);
@@ -55,7 +55,7 @@ pub(super) fn join(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(join_checked(&parts.collect::<Result<Vec<_>>>()?, &separator)?.into())
 }
 
-pub(super) fn batch(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn batch(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [size, filler] = call.bind(["linecount", "fill_with"], 1)?;
     let size = size.unwrap_or_default();
     let items = members(input)?;
@@ -76,7 +76,7 @@ pub(super) fn batch(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(batches.into_iter().collect())
 }
 
-pub(super) fn slice(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn slice(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [count, filler] = call.bind(["slices", "fill_with"], 1)?;
     let (count, filler) = (count.unwrap_or_default(), given(filler));
     let items = members(input)?;

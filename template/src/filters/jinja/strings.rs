@@ -6,7 +6,7 @@ use regex::Regex;
 use winvoke_conventions::pattern;
 
 use super::{given, is_space};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value, python};
 
 fn text(value: &Value) -> Result {
@@ -16,7 +16,7 @@ fn text(value: &Value) -> Result {
     }
 }
 
-pub(super) fn string(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn string(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     if input.is_markup() {
         return Ok(input.clone());
@@ -24,22 +24,22 @@ pub(super) fn string(input: &Value, call: &mut Call<'_>) -> Result {
     text(input)
 }
 
-pub(super) fn by_method(input: &Value, name: &str, call: &mut Call<'_>) -> Result {
+pub(super) fn by_method(input: &Value, name: &str, call: &mut PluginCall<'_>) -> Result {
     let text = string(input, call)?;
     call.method(&text, name, Vec::new())
 }
 
-pub(super) fn center(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn center(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [width] = call.bind(["width"], 0)?;
     call.method(&text(input)?, "center", vec![width.unwrap_or(80.into())])
 }
 
-pub(super) fn trim(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn trim(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [characters] = call.bind(["chars"], 0)?;
     call.method(&text(input)?, "strip", Vec::from_iter(characters))
 }
 
-pub(super) fn replace(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn replace(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [old, new, count] = call.bind(["old", "new", "count"], 2)?;
     let mut arguments = vec![
         text(&old.unwrap_or_default())?,
@@ -49,7 +49,7 @@ pub(super) fn replace(input: &Value, call: &mut Call<'_>) -> Result {
     call.method(&text(input)?, "replace", arguments)
 }
 
-pub(super) fn format(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn format(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let arguments = match (call.positional.is_empty(), call.named.is_empty()) {
         (_, true) => Value::Tuple(call.positional.drain(..).collect()),
         (true, false) => Value::dict(call.named.drain(..)),
@@ -63,7 +63,7 @@ pub(super) fn format(input: &Value, call: &mut Call<'_>) -> Result {
 }
 
 /// Unlike Python's method, this starts a word only after a space, a hyphen or a bracket.
-pub(super) fn title(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn title(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     let mut titled = String::new();
     for word in input
@@ -77,7 +77,7 @@ pub(super) fn title(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(titled.into())
 }
 
-pub(super) fn wordcount(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn wordcount(input: &Value, call: &mut PluginCall<'_>) -> Result {
     static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\pL\pN_]+"));
     call.need([])?;
     Ok(WORD.find_iter(&input.to_text()?).count().into())

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::layout::lines;
 use super::{at_least, flag, given, is_space, join_checked};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Result, Value};
 
 struct LineWrapper {
@@ -13,7 +13,7 @@ struct LineWrapper {
     at_hyphens: bool,
 }
 
-pub(super) fn wordwrap(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn wordwrap(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let names = [
         "width",
         "break_long_words",

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::{alphabet, engine::DecodePaddingMode};
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::jinja::flag;
 use crate::{Error, Result, Value};
 
@@ -16,7 +16,7 @@ const UNPADDED: GeneralPurpose = GeneralPurpose::new(
         .with_decode_padding_mode(DecodePaddingMode::RequireNone),
 );
 
-pub(super) fn encode(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn encode(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [encoding, urlsafe] = call.bind(["encoding", "urlsafe"], 0)?;
     let bytes = match (input, encoding) {
         (Value::Marker(error), _) => error.binary().ok_or_else(|| error.clone())?.to_vec(),
@@ -36,7 +36,7 @@ pub(super) fn encode(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(alphabet.encode(bytes).into())
 }
 
-pub(super) fn decode(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn decode(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [encoding, urlsafe] = call.bind(["encoding", "urlsafe"], 0)?;
     let symbols = symbols(&super::to_bytes(input)?, flag(urlsafe, false)?);
     let bytes = symbols.and_then(|symbols| UNPADDED.decode(symbols).ok());

@@ -1,10 +1,10 @@
 //! `comment`.
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::{Error, Result, Value, python};
 
-pub(super) fn comment(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn comment(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let text = input.need_str()?;
     // Ansible ignores options that it does not know.
     let options = std::mem::take(&mut call.named);

@@ -10,7 +10,7 @@ use winvoke_conventions::paths::entries;
 use winvoke_conventions::pattern;
 
 use super::paths;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::filters::jinja::flag;
 use crate::{Error, Result, Value};
@@ -30,7 +30,7 @@ pub(super) fn expandvars(text: &str) -> String {
 }
 
 /// Unlike `fs::canonicalize`, it goes on where the path does not exist.
-pub(super) fn realpath(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn realpath(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let strict = flag(call.named.shift_remove("strict"), false)?;
     call.need([])?;
     let path = paths::absolute(input.need_str()?)?;
@@ -74,7 +74,7 @@ pub(super) fn realpath(input: &Value, call: &mut Call<'_>) -> Result {
 }
 
 /// Files come in the folder's own order, as they do in Ansible.
-pub(super) fn fileglob(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn fileglob(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     let mut found = vec![String::new()];
     for part in input.need_str()?.split_inclusive('/') {

@@ -4,13 +4,13 @@ use sha2::Digest;
 use uuid::{Builder, Uuid, uuid};
 
 use super::to_bytes;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
 /// The default namespace in the documentation of `to_uuid`.
 const NAMESPACE: Uuid = uuid!("361E6D51-FAEC-444A-9079-341386DA8E2E");
 
-pub(super) fn hash(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn hash(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [name] = call.bind(["hashtype"], 0)?;
     let name = name.as_ref().map_or(Ok("sha1"), Value::need_str)?;
     let digest = match &*name.to_lowercase().replace(['-', '_', '/'], "") {
@@ -38,7 +38,7 @@ pub(super) fn hash(input: &Value, call: &mut Call<'_>) -> Result {
     digest(input)
 }
 
-pub(super) fn only<D: Digest>(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn only<D: Digest>(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     hex::<D>(input)
 }
@@ -48,7 +48,7 @@ fn hex<D: Digest>(input: &Value) -> Result {
     Ok(String::from_iter(digest.iter().map(|byte| format!("{byte:02x}"))).into())
 }
 
-pub(super) fn to_uuid(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn to_uuid(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let namespace = match call.bind(["namespace"], 0)? {
         [None] => NAMESPACE,
         [Some(namespace)] => {

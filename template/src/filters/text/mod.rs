@@ -12,7 +12,7 @@ mod vault;
 
 use winvoke_conventions::paths::expand_home_text;
 
-use crate::call::{Call, Filter};
+use crate::call::{Filter, PluginCall};
 use crate::{Result, Value, python};
 
 /// A filter without options, from a function of one string.
@@ -60,12 +60,12 @@ pub(super) fn find(name: &str) -> Option<Filter> {
     })
 }
 
-fn split(input: &Value, call: &mut Call<'_>) -> Result {
+fn split(input: &Value, call: &mut PluginCall<'_>) -> Result {
     input.need_str()?;
     python::call_method(input, "split", call).unwrap_or_else(|| Err(input.unexpected("a string")))
 }
 
-fn pair((left, right): (&str, &str), call: &mut Call<'_>) -> Result {
+fn pair((left, right): (&str, &str), call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     Ok(Value::pair(left.into(), right.into()))
 }

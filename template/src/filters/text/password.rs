@@ -5,7 +5,7 @@ use md5::{Digest, Md5};
 use sha_crypt::{Algorithm, Params, PasswordHasher, ShaCrypt};
 
 use super::to_bytes;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::jinja::if_true;
 use crate::{Error, Result, Value};
 
@@ -15,7 +15,7 @@ const LONGEST_PASSWORD: usize = 511;
 const MOST_SHA_ROUNDS: i128 = 10_000_000;
 const HIGHEST_BCRYPT_COST: i128 = 18;
 
-pub(super) fn password_hash(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn password_hash(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [scheme, options @ ..] =
         call.bind(["hashtype", "salt", "salt_size", "rounds", "ident"], 0)?;
     let [salt, salt_size, rounds, ident] = options.map(if_true);

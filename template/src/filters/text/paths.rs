@@ -2,7 +2,7 @@
 
 use winvoke_shell::{Cmd, Shell};
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
 const WINDOWS_SEPARATORS: [char; 2] = ['\\', '/'];
@@ -94,7 +94,7 @@ pub(super) fn absolute(path: &str) -> Result<String> {
     Ok(whole)
 }
 
-pub(super) fn path_join(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn path_join(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     if let Some(path) = input.as_str() {
         return Ok(path.into());
@@ -106,7 +106,7 @@ pub(super) fn path_join(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(path.into())
 }
 
-pub(super) fn commonpath(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn commonpath(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     let paths = some_paths(input, "|commonpath expects a sequence")?;
     let first = paths[0].need_str()?;
@@ -122,7 +122,7 @@ pub(super) fn commonpath(input: &Value, call: &mut Call<'_>) -> Result {
     Ok((root.to_owned() + &common.join("/")).into())
 }
 
-pub(super) fn relpath(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn relpath(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [start] = call.bind(["start"], 0)?;
     let start = start.filter(|start| !start.is_none());
     let start = start.as_ref().map_or(Ok("."), Value::need_str)?;

@@ -7,13 +7,13 @@ use std::iter::repeat_n;
 use winvoke_conventions::python::{is_space, shell_word};
 
 use super::to_text;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
 const CMD_SPECIALS: [char; 10] = ['(', ')', '%', '!', '^', '"', '<', '>', '&', '|'];
 const POWERSHELL_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
 
-pub(super) fn posix(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn posix(input: &Value, call: &mut PluginCall<'_>) -> Result {
     call.need([])?;
     let text = match input {
         Value::None => String::new(),
@@ -22,7 +22,7 @@ pub(super) fn posix(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(shell_word(&text).into())
 }
 
-pub(super) fn windows(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn windows(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let shell = call.bind(["shell"], 0)?[0].take().unwrap_or_default();
     let quote = match shell.as_str() {
         Some("cmd") => for_cmd,

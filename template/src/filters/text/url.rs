@@ -4,7 +4,7 @@ use std::net::Ipv6Addr;
 
 use percent_encoding::percent_decode_str;
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
 /// Characters whose compatibility forms hold one of `/?#@:`.
@@ -110,7 +110,7 @@ fn has_valid_brackets(netloc: &str) -> bool {
     is_address && (rest.is_empty() || rest.starts_with(':'))
 }
 
-pub(super) fn urlsplit(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn urlsplit(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [query, _] = call.bind(["query", "alias"], 0)?;
     let query = query.unwrap_or_default();
     let components = Url::split(input.need_str()?)?.components()?;
@@ -126,7 +126,7 @@ pub(super) fn urlsplit(input: &Value, call: &mut Call<'_>) -> Result {
     })
 }
 
-pub(super) fn urldecode(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn urldecode(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [encoding, errors] = call.bind(["encoding", "errors"], 0)?;
     let or = |given: Option<Value>, default: &str| {
         given

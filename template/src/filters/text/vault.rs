@@ -3,11 +3,11 @@
 use winvoke_yaml::Vault;
 
 use super::{to_bytes, to_text};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::jinja::flag;
 use crate::{Error, Result, Value};
 
-pub(super) fn vault(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn vault(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [secret, salt, id, wrap] = call.bind(["secret", "salt", "vault_id", "wrap_object"], 1)?;
     // Ansible 2.21 returns the password here, and the plain text would leak just as well.
     if flag(wrap, false)? {
@@ -29,7 +29,7 @@ pub(super) fn vault(input: &Value, call: &mut Call<'_>) -> Result {
     Ok(armoured.into())
 }
 
-pub(super) fn unvault(input: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn unvault(input: &Value, call: &mut PluginCall<'_>) -> Result {
     let [secret, id] = call.bind(["secret", "vault_id"], 1)?;
     let vault = with_secret(secret, id)?;
     let text = match input {

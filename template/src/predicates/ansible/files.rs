@@ -6,10 +6,14 @@ use std::path::Path;
 
 use winvoke_yaml::Vault;
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
-pub(super) fn check(input: &Value, call: &mut Call<'_>, test: fn(&Path) -> bool) -> Result<bool> {
+pub(super) fn check(
+    input: &Value,
+    call: &mut PluginCall<'_>,
+    test: fn(&Path) -> bool,
+) -> Result<bool> {
     call.need([])?;
     Ok(test(Path::new(input.need_str()?)))
 }
@@ -42,13 +46,13 @@ pub(super) fn is_mount(path: &Path) -> bool {
     }
 }
 
-pub(super) fn same_file(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+pub(super) fn same_file(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     let [other] = call.need(["f2"])?;
     let identity = |path: &Value| identity(path.need_str()?).map_err(unreadable);
     Ok(identity(input)? == identity(&other)?)
 }
 
-pub(super) fn vaulted_file(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+pub(super) fn vaulted_file(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     call.need([])?;
     let path = input.need_str()?;
     // Opening a pipe could wait for ever.

@@ -7,7 +7,7 @@ mod version;
 
 use std::path::Path;
 
-use crate::call::{Call, Predicate};
+use crate::call::{PluginCall, Predicate};
 use crate::{Result, Value, python};
 
 pub(super) fn find(name: &str) -> Option<Predicate> {
@@ -56,7 +56,7 @@ pub(super) fn find(name: &str) -> Option<Predicate> {
     })
 }
 
-fn vault_encrypted(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+fn vault_encrypted(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     call.need([])?;
     Ok(matches!(input.defined()?, Value::Str(text) if text.notes().ciphertext.is_some()))
 }

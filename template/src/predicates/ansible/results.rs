@@ -1,6 +1,6 @@
 //! Tests of a task's result.
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
 /// Whether the result's field is true, if it has that field.
@@ -8,13 +8,13 @@ fn field(result: &Value, name: &str) -> Result<Option<bool>> {
     result.need_map()?.get(name).map(Value::is_true).transpose()
 }
 
-pub(super) fn has(result: &Value, call: &mut Call<'_>, name: &str) -> Result<bool> {
+pub(super) fn has(result: &Value, call: &mut PluginCall<'_>, name: &str) -> Result<bool> {
     call.need([])?;
     Ok(field(result, name)? == Some(true))
 }
 
 /// A task that is not asynchronous has both started and finished.
-pub(super) fn reached(result: &Value, call: &mut Call<'_>, stage: &str) -> Result<bool> {
+pub(super) fn reached(result: &Value, call: &mut PluginCall<'_>, stage: &str) -> Result<bool> {
     call.need([])?;
     Ok(field(result, stage)?.unwrap_or_else(|| {
         call.context.warn(format!(
@@ -24,7 +24,7 @@ pub(super) fn reached(result: &Value, call: &mut Call<'_>, stage: &str) -> Resul
     }))
 }
 
-pub(super) fn changed(result: &Value, call: &mut Call<'_>) -> Result<bool> {
+pub(super) fn changed(result: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     call.need([])?;
     if let Some(changed) = field(result, "changed")? {
         return Ok(changed);
@@ -46,7 +46,7 @@ pub(super) fn changed(result: &Value, call: &mut Call<'_>) -> Result<bool> {
     Ok(false)
 }
 
-pub(super) fn timedout(result: &Value, call: &mut Call<'_>) -> Result<bool> {
+pub(super) fn timedout(result: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     call.need([])?;
     match result.need_map()?.get("timedout") {
         Some(details) if details.is_true()? => Ok(field(details, "period")? == Some(true)),

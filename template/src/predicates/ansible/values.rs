@@ -2,11 +2,11 @@
 
 use indexmap::IndexSet;
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::filters::Url;
 use crate::{Result, Value, python};
 
-pub(super) fn truthy(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+pub(super) fn truthy(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     let [convert] = call.bind(["convert_bool"], 0)?;
     let says_no = |text: &str| {
         matches!(
@@ -21,7 +21,7 @@ pub(super) fn truthy(input: &Value, call: &mut Call<'_>) -> Result<bool> {
 }
 
 /// Whether an item's truth is `wanted`. Later items may be undefined.
-pub(super) fn has_item(input: &Value, call: &mut Call<'_>, wanted: bool) -> Result<bool> {
+pub(super) fn has_item(input: &Value, call: &mut PluginCall<'_>, wanted: bool) -> Result<bool> {
     call.need([])?;
     for item in input.iterate()?.iter() {
         if item.is_true()? == wanted {
@@ -43,15 +43,15 @@ pub(super) fn is_subset(part: &Value, whole: &Value) -> Result<bool> {
 }
 
 /// As in Ansible, nearly any string is a URI.
-pub(super) fn uri(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+pub(super) fn uri(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     Ok(with_scheme(input, call)?.is_some())
 }
 
-pub(super) fn url(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+pub(super) fn url(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     Ok(with_scheme(input, call)?.is_some_and(|url| !url.netloc.is_empty() || url.scheme == "file"))
 }
 
-pub(super) fn urn(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+pub(super) fn urn(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     call.need([])?;
     Ok(parse(input)?.is_some_and(|url| url.scheme == "urn"))
 }
@@ -65,7 +65,7 @@ fn parse(input: &Value) -> Result<Option<Url>> {
     Ok(text.and_then(|text| Url::split(text).ok()))
 }
 
-fn with_scheme(input: &Value, call: &mut Call<'_>) -> Result<Option<Url>> {
+fn with_scheme(input: &Value, call: &mut PluginCall<'_>) -> Result<Option<Url>> {
     let schemes = call.bind(["schemes"], 0)?[0].take().unwrap_or_default();
     let takes_any = !schemes.is_true()?;
     let is_listed = |url: &Url| python::contains(&schemes, &url.scheme.as_str().into());

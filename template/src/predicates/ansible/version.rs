@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use winvoke_conventions::pattern;
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
-pub(super) fn version(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+pub(super) fn version(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     let [other, operator, strict, scheme] =
         call.bind(["version", "operator", "strict", "version_type"], 1)?;
     let [other, strict, scheme] = [other, strict, scheme].map(Option::unwrap_or_default);

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use winvoke_conventions::names;
 
-use crate::call::{Call, Predicate};
+use crate::call::{PluginCall, Predicate};
 use crate::{Result, Value, filters, python};
 
 /// A test without arguments.
@@ -60,7 +60,7 @@ const CALLABLE: [&str; 7] = [
 ];
 
 /// A value whose template failed for another reason is neither defined nor undefined.
-fn is_defined(input: &Value, call: &mut Call<'_>) -> Result<bool> {
+fn is_defined(input: &Value, call: &mut PluginCall<'_>) -> Result<bool> {
     call.need([])?;
     match input {
         Value::Marker(error) if error.is_undefined() => Ok(false),
@@ -68,7 +68,7 @@ fn is_defined(input: &Value, call: &mut Call<'_>) -> Result<bool> {
     }
 }
 
-fn has_case(input: &Value, method: &str, call: &mut Call<'_>) -> Result<bool> {
+fn has_case(input: &Value, method: &str, call: &mut PluginCall<'_>) -> Result<bool> {
     let answer = python::call_method(&input.to_text()?.into(), method, call);
     answer.transpose()?.unwrap_or_default().is_true()
 }
@@ -77,12 +77,16 @@ fn leaves(input: &Value, divisor: &Value, remainder: i32) -> Result<bool> {
     Ok(python::operate(input, "%", divisor)? == remainder.into())
 }
 
-fn ordered(input: &Value, call: &mut Call<'_>, accepts: fn(Ordering) -> bool) -> Result<bool> {
+fn ordered(
+    input: &Value,
+    call: &mut PluginCall<'_>,
+    accepts: fn(Ordering) -> bool,
+) -> Result<bool> {
     let [other] = call.need(["b"])?;
     Ok(python::compare(input, &other)?.is_some_and(accepts))
 }
 
-fn plugin_name<'a>(input: &'a Value, call: &mut Call<'_>) -> Result<&'a str> {
+fn plugin_name<'a>(input: &'a Value, call: &mut PluginCall<'_>) -> Result<&'a str> {
     call.need([])?;
     input.need_str().map(names::core)
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::out_of_range;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::python::methods::plain;
 use crate::python::operate;
 use crate::value::Object;
@@ -75,7 +75,7 @@ impl Object for Delta {
         Some(count.into())
     }
 
-    fn call_method(&self, name: &str, call: &mut Call<'_>) -> Option<Result> {
+    fn call_method(&self, name: &str, call: &mut PluginCall<'_>) -> Option<Result> {
         (name == "total_seconds").then(|| plain(call, self.0 as f64 / 1e6))
     }
 

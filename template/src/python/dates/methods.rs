@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use super::zone::Zone;
 use super::{Moment, MomentKind, from_epoch, from_iso, strptime};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::python::methods::{Method, plain, tuple};
 use crate::value::Object;
 use crate::{Error, Result, Value};
@@ -80,7 +80,7 @@ fn weekday(moment: &Moment) -> i32 {
     moment.civil.weekday().to_monday_one_offset().into()
 }
 
-fn iso_format(moment: &Moment, call: &mut Call<'_>) -> Result {
+fn iso_format(moment: &Moment, call: &mut PluginCall<'_>) -> Result {
     let [separator, precision] = match moment.kind {
         MomentKind::Date => call.bind([], 0).map(|[]| [None, None]),
         MomentKind::Time => call
@@ -102,7 +102,7 @@ fn iso_format(moment: &Moment, call: &mut Call<'_>) -> Result {
     Ok(moment.iso(separator, clock).into())
 }
 
-fn replace(moment: &Moment, call: &mut Call<'_>) -> Result {
+fn replace(moment: &Moment, call: &mut PluginCall<'_>) -> Result {
     let (mut fields, mut offset) = (moment.fields(), moment.offset);
     for (index, name) in moment.own_fields() {
         if let [Some(given)] = call.bind_some([name], 0)? {

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::delta::{DAY, Delta};
 use super::out_of_range;
 use super::zone::Zone;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::value::Object;
 use crate::{Result, Value};
 
@@ -194,7 +194,7 @@ impl Object for Moment {
         Some(self.fields()[index].into())
     }
 
-    fn call_method(&self, name: &str, call: &mut Call<'_>) -> Option<Result> {
+    fn call_method(&self, name: &str, call: &mut PluginCall<'_>) -> Option<Result> {
         Some(super::methods::find(self.kind, name)?(self, call))
     }
 

@@ -1,7 +1,7 @@
 //! The methods of `bytes`. Most are those of `str`, on text that stands in for the bytes.
 
 use super::{Bound, str_or, strings};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::python::decode;
 use crate::{Result, Value};
 
@@ -32,7 +32,7 @@ pub(super) fn find<'a>(bytes: &'a [u8], name: &'a str) -> Option<Bound<'a>> {
     })
 }
 
-fn hex(bytes: &[u8], call: &mut Call<'_>) -> Result {
+fn hex(bytes: &[u8], call: &mut PluginCall<'_>) -> Result {
     let [separator] = call.bind(["sep"], 0)?;
     let pairs = Vec::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
     match str_or(separator.as_ref(), "")? {

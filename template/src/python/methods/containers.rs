@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Method, exactly, int_or, optional, plain, tuple};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::python::order::position;
 use crate::python::sequence::{clamped, offset};
@@ -129,7 +129,7 @@ fn insert(list: &List, index: i128, new: &[Value]) -> Result {
     Ok(Value::None)
 }
 
-fn sort_in_place(list: &List, call: &mut Call<'_>) -> Result {
+fn sort_in_place(list: &List, call: &mut PluginCall<'_>) -> Result {
     let by_name = call.positional.is_empty();
     let [key, reverse] = call
         .bind(["key", "reverse"], 0)?
@@ -148,7 +148,7 @@ fn sort_in_place(list: &List, call: &mut Call<'_>) -> Result {
     Ok(Value::None)
 }
 
-fn update(dict: &Dict, call: &mut Call<'_>) -> Result {
+fn update(dict: &Dict, call: &mut PluginCall<'_>) -> Result {
     let named = std::mem::take(&mut call.named);
     let pair = |item: &Value| match item.iterate()?.as_slice() {
         [key, value] => Ok((key.hashable()?.clone(), value.clone())),

@@ -7,11 +7,11 @@ mod numbers;
 mod split;
 mod strings;
 
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::{Error, Result, Value};
 
-pub(super) type Method<T> = fn(&T, &mut Call<'_>) -> Result;
-type Bound<'a> = Box<dyn FnOnce(&mut Call<'_>) -> Result + 'a>;
+pub(super) type Method<T> = fn(&T, &mut PluginCall<'_>) -> Result;
+type Bound<'a> = Box<dyn FnOnce(&mut PluginCall<'_>) -> Result + 'a>;
 
 fn find<'a>(value: &'a Value, name: &'a str) -> Option<Bound<'a>> {
     fn bind<'a, T: ?Sized>(owner: &'a T, method: Option<Method<T>>) -> Option<Bound<'a>> {
@@ -37,7 +37,7 @@ pub(crate) fn has_method(value: &Value, name: &str) -> bool {
 }
 
 /// `value.name(...)`; `None` if there is no such method.
-pub(crate) fn call_method(value: &Value, name: &str, call: &mut Call<'_>) -> Option<Result> {
+pub(crate) fn call_method(value: &Value, name: &str, call: &mut PluginCall<'_>) -> Option<Result> {
     let outcome = match value {
         Value::Object(object) => object.call_method(name, call)?,
         _ => find(value, name)?(call),
@@ -65,7 +65,10 @@ pub(crate) fn attribute(value: &Value, name: &str) -> Option<Value> {
 }
 
 /// Most methods take their arguments by position only.
-fn optional<const N: usize>(call: &mut Call<'_>, required: usize) -> Result<[Option<Value>; N]> {
+fn optional<const N: usize>(
+    call: &mut PluginCall<'_>,
+    required: usize,
+) -> Result<[Option<Value>; N]> {
     if !call.named.is_empty() {
         return Err(Error::new("it takes no keyword arguments"));
     }
@@ -77,12 +80,12 @@ fn optional<const N: usize>(call: &mut Call<'_>, required: usize) -> Result<[Opt
     call.bind([""; N], required)
 }
 
-fn exactly<const N: usize>(call: &mut Call<'_>) -> Result<[Value; N]> {
+fn exactly<const N: usize>(call: &mut PluginCall<'_>) -> Result<[Value; N]> {
     Ok(optional(call, N)?.map(Option::unwrap_or_default))
 }
 
 /// The result of a method that takes no arguments.
-pub(super) fn plain(call: &mut Call<'_>, outcome: impl Into<Value>) -> Result {
+pub(super) fn plain(call: &mut PluginCall<'_>, outcome: impl Into<Value>) -> Result {
     call.need([]).map(|[]| outcome.into())
 }
 

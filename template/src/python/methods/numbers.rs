@@ -1,7 +1,7 @@
 //! The methods of `int` and `float`.
 
 use super::{Method, int_or, plain, str_or, tuple};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::python::numbers::truncate;
 use crate::{Error, Result, Value};
@@ -41,7 +41,7 @@ pub(super) fn of_float(name: &str) -> Option<Method<f64>> {
     })
 }
 
-fn to_bytes(number: &Value, call: &mut Call<'_>) -> Result {
+fn to_bytes(number: &Value, call: &mut PluginCall<'_>) -> Result {
     let [length, order, signed] = call.bind(["length", "byteorder", "signed"], 0)?;
     let (number, signed) = (number.need_int()?, signed.unwrap_or_default().is_true()?);
     let length = u128::try_from(int_or(length, 1)?).map_err(|_| Error::new("negative length"))?;

@@ -1,7 +1,7 @@
 //! The methods that cut a string into pieces.
 
 use super::{exactly, limit, tuple};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::python::unicode::is_space;
 use crate::{Error, Result, Value};
 
@@ -12,7 +12,7 @@ fn separator(value: &Value) -> Result<&str> {
     }
 }
 
-pub(super) fn split(text: &str, call: &mut Call<'_>, backwards: bool) -> Result {
+pub(super) fn split(text: &str, call: &mut PluginCall<'_>, backwards: bool) -> Result {
     let [given, cuts] = call.bind(["sep", "maxsplit"], 0)?;
     let most = limit(cuts)?.saturating_add(1);
     let mut pieces = match given.filter(|given| !given.is_none()) {
@@ -45,7 +45,7 @@ fn words(mut rest: &str, most: usize, backwards: bool) -> Vec<&str> {
     }
 }
 
-pub(super) fn lines(mut rest: &str, call: &mut Call<'_>) -> Result {
+pub(super) fn lines(mut rest: &str, call: &mut PluginCall<'_>) -> Result {
     let [keep] = call.bind(["keepends"], 0)?;
     let keep = keep.unwrap_or_default().is_true()?;
     let is_break =
@@ -60,7 +60,7 @@ pub(super) fn lines(mut rest: &str, call: &mut Call<'_>) -> Result {
     Ok(lines.into_iter().collect())
 }
 
-pub(super) fn partition(text: &str, call: &mut Call<'_>, backwards: bool) -> Result {
+pub(super) fn partition(text: &str, call: &mut PluginCall<'_>, backwards: bool) -> Result {
     let [given] = exactly(call)?;
     let mark = separator(&given)?;
     let (cut, uncut) = match backwards {

@@ -1,7 +1,7 @@
 //! The methods of `str`.
 
 use super::{Method, case, exactly, int_or, limit, optional, plain, split, str_or};
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::python::format::braces;
 use crate::python::sequence::clamped;
@@ -96,11 +96,11 @@ fn not_found() -> Error {
     Error::new("substring not found")
 }
 
-fn consists(text: &str, call: &mut Call<'_>, test: fn(char) -> bool) -> Result {
+fn consists(text: &str, call: &mut PluginCall<'_>, test: fn(char) -> bool) -> Result {
     plain(call, !text.is_empty() && text.chars().all(test))
 }
 
-fn strip(mut text: &str, call: &mut Call<'_>, start: bool, end: bool) -> Result {
+fn strip(mut text: &str, call: &mut PluginCall<'_>, start: bool, end: bool) -> Result {
     let [set] = optional(call, 0)?;
     let set = set.filter(|set| !set.is_none());
     let set = set.as_ref().map(Value::need_str).transpose()?;
@@ -115,7 +115,10 @@ fn strip(mut text: &str, call: &mut Call<'_>, start: bool, end: bool) -> Result 
 }
 
 /// Reads the arguments `wanted, start, end`. The window is its first index and its text.
-fn window<'a>(text: &'a str, call: &mut Call<'_>) -> Result<(Value, Option<(usize, &'a str)>)> {
+fn window<'a>(
+    text: &'a str,
+    call: &mut PluginCall<'_>,
+) -> Result<(Value, Option<(usize, &'a str)>)> {
     let [wanted, start, end] = optional(call, 1)?.map(|given| given.filter(|one| !one.is_none()));
     let length = text.chars().count();
     let (start, end) = (int_or(start, 0)?, int_or(end, i128::MAX)?);
@@ -130,7 +133,7 @@ fn window<'a>(text: &'a str, call: &mut Call<'_>) -> Result<(Value, Option<(usiz
     Ok((wanted.unwrap_or_default(), window))
 }
 
-fn has_affix(text: &str, call: &mut Call<'_>, test: fn(&str, &str) -> bool) -> Result {
+fn has_affix(text: &str, call: &mut PluginCall<'_>, test: fn(&str, &str) -> bool) -> Result {
     let (wanted, window) = window(text, call)?;
     let choices = match &wanted {
         Value::Tuple(choices) => choices,
@@ -145,7 +148,7 @@ fn has_affix(text: &str, call: &mut Call<'_>, test: fn(&str, &str) -> bool) -> R
     Ok(false.into())
 }
 
-fn locate(text: &str, call: &mut Call<'_>, last: bool) -> Result<Option<Value>> {
+fn locate(text: &str, call: &mut PluginCall<'_>, last: bool) -> Result<Option<Value>> {
     let (wanted, window) = window(text, call)?;
     let wanted = wanted.need_str()?;
     Ok(window.and_then(|(first, part)| {
@@ -162,7 +165,7 @@ fn size(value: Option<Value>, default: i128) -> Result<usize> {
     check_size(int_or(value, default)?.max(0).unsigned_abs())
 }
 
-fn justify(text: &str, call: &mut Call<'_>, on_left: fn(usize, usize) -> usize) -> Result {
+fn justify(text: &str, call: &mut PluginCall<'_>, on_left: fn(usize, usize) -> usize) -> Result {
     let [width, fill] = optional(call, 1)?;
     let (width, fill) = (size(width, 0)?, str_or(fill.as_ref(), " ")?);
     if fill.chars().count() != 1 {
@@ -175,14 +178,14 @@ fn justify(text: &str, call: &mut Call<'_>, on_left: fn(usize, usize) -> usize) 
         .into())
 }
 
-fn zero_fill(text: &str, call: &mut Call<'_>) -> Result {
+fn zero_fill(text: &str, call: &mut PluginCall<'_>) -> Result {
     let [width] = optional(call, 1)?;
     let zeros = "0".repeat(size(width, 0)?.saturating_sub(text.chars().count()));
     let (sign, digits) = text.split_at(text.starts_with(['+', '-']).into());
     Ok([sign, &zeros, digits].concat().into())
 }
 
-fn expand_tabs(text: &str, call: &mut Call<'_>) -> Result {
+fn expand_tabs(text: &str, call: &mut PluginCall<'_>) -> Result {
     let [stop] = call.bind(["tabsize"], 0)?;
     let stop = size(stop, 8)?;
     let (mut out, mut column) = (String::new(), 0_usize);
@@ -203,7 +206,7 @@ fn expand_tabs(text: &str, call: &mut Call<'_>) -> Result {
     Ok(out.into())
 }
 
-fn replace(text: &str, call: &mut Call<'_>) -> Result {
+fn replace(text: &str, call: &mut PluginCall<'_>) -> Result {
     let [old, new, count] = optional(call, 2)?;
     let (old, new) = (str_or(old.as_ref(), "")?, str_or(new.as_ref(), "")?);
     let count = text.matches(old).take(limit(count)?).count();
@@ -211,7 +214,7 @@ fn replace(text: &str, call: &mut Call<'_>) -> Result {
     Ok(text.replacen(old, new, count).into())
 }
 
-fn join(text: &str, call: &mut Call<'_>) -> Result {
+fn join(text: &str, call: &mut PluginCall<'_>) -> Result {
     let [items] = exactly(call)?;
     let items = items.iterate()?;
     let pieces = items
@@ -231,7 +234,7 @@ fn code(one: char) -> Value {
     Value::Int(u32::from(one).into())
 }
 
-fn make_table(_: &str, call: &mut Call<'_>) -> Result {
+fn make_table(_: &str, call: &mut PluginCall<'_>) -> Result {
     let [from, to, removed] = optional(call, 1)?;
     let from = from.unwrap_or_default();
     let Some(to) = to else {
@@ -260,7 +263,7 @@ fn make_table(_: &str, call: &mut Call<'_>) -> Result {
     ))
 }
 
-fn translate(text: &str, call: &mut Call<'_>) -> Result {
+fn translate(text: &str, call: &mut PluginCall<'_>) -> Result {
     let [table] = exactly(call)?;
     let mut out = String::new();
     for one in text.chars() {

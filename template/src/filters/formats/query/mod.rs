@@ -5,14 +5,14 @@ mod functions;
 use jmespath::ast::{Ast, Comparator};
 
 use super::json_reader;
-use crate::call::Call;
+use crate::call::PluginCall;
 use crate::engine::check_size;
 use crate::{Error, Map, Result, Value, python};
 
 /// Parsing and evaluation recurse once for each.
 const MAX_OPERATORS: usize = 200;
 
-pub(super) fn json_query(value: &Value, call: &mut Call<'_>) -> Result {
+pub(super) fn json_query(value: &Value, call: &mut PluginCall<'_>) -> Result {
     let [expression] = call.need(["expr"])?;
     let (text, literals) = number_literals(expression.need_str()?)?;
     let tree = jmespath::parse(&text).map_err(|_| invalid())?;

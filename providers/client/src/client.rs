@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use crate::server::ServeProcess;
-use crate::{Resource, Result, Settings, State, field, has_unknown};
+use crate::{Resource, Result, ServeSettings, State, field, has_unknown};
 
 /// One `winvoke serve`, started at the first call.
 #[derive(Default)]
-pub struct Engine {
-    settings: OnceLock<Settings>,
+pub struct ResourceClient {
+    settings: OnceLock<ServeSettings>,
     server: OnceCell<ServeProcess>,
 }
 
@@ -30,17 +30,17 @@ pub struct Outcome {
 /// The instance as the host has it, if the result says.
 type Found = Option<Option<State>>;
 
-impl Engine {
+impl ResourceClient {
     /// How long a call may take, unless the user says.
     pub const TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
     /// Only the first call counts.
-    pub fn configure(&self, settings: Settings) {
+    pub fn configure(&self, settings: ServeSettings) {
         self.settings.get_or_init(|| settings);
     }
 
     /// What it was configured with.
-    pub fn settings(&self) -> Settings {
+    pub fn settings(&self) -> ServeSettings {
         self.settings.get().cloned().unwrap_or_default()
     }
 

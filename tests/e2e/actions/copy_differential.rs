@@ -80,7 +80,7 @@ async fn copies_and_fetches_match_ansibles() {
         .placeholders(placeholders(their_folder.path()))
         .results(calls);
     // Ansible's folder stays empty when its results come from the cache.
-    let kept = tools::cache("reference/copy-fetched.json");
+    let kept = tools::cache("remembered/copy-fetched.json");
     if listing(their_folder.path()) != json!({}) {
         fs::write(&kept, listing(their_folder.path()).to_string()).unwrap();
     }

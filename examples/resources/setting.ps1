@@ -1,6 +1,5 @@
 #WinvokeResource 1
 #Requires -Version 5.1
-
 $Resource = @{
     Name       = 'setting'
     Help       = 'An application setting, kept in a file of its own.'
